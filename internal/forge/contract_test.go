@@ -24,6 +24,8 @@ import (
 type world interface {
 	// push adds a commit to branch, which starts at main if it is new.
 	push(t *testing.T, branch string) (commit string)
+	// pushAs adds a commit with those email addresses to a new branch. A user's is NAME@example.com.
+	pushAs(t *testing.T, author, committer string) (commit string)
 	branch(t *testing.T, name string) // at main
 	open(t *testing.T, head, base string) int
 	openFromFork(t *testing.T, head, base string) int
@@ -129,6 +131,7 @@ func (c *contract) run(t *testing.T) {
 	}{
 		{"ensure", c.testEnsure}, {"approvals", c.testApprovals}, {"comments", c.testComments},
 		{"statuses", c.testStatuses}, {"merges", c.testMerges}, {"protect", c.testProtect}, {"access", c.testAccess},
+		{"authors", c.testAuthors},
 	} {
 		if !t.Run(step.name, step.run) && c.number == 0 {
 			return
@@ -189,6 +192,12 @@ func (c *contract) testApprovals(t *testing.T) { //nolint:thelper // a test, not
 		t.Helper()
 		got, err := c.f.Approvals(t.Context(), c.number)
 		ok(t, err)
+		for i, a := range got {
+			if time.Since(a.Time).Abs() > time.Hour {
+				t.Errorf("%s approved at %s", a.User, a.Time)
+			}
+			got[i].Time = time.Time{}
+		}
 		equal(t, "approvals", got, want)
 	}
 	standing()
@@ -346,4 +355,17 @@ func (c *contract) testAccess(t *testing.T) { //nolint:thelper // a test, not a 
 	if strings.Contains(fmt.Sprint(err), wrong) {
 		t.Errorf("the token is in %q", err)
 	}
+}
+
+func (c *contract) testAuthors(t *testing.T) { //nolint:thelper // a test, not a helper
+	for emails, want := range map[[2]string]string{
+		{"writer@example.com", "second@example.com"}: "writer second",
+		{"stranger@example.org", "third"}:            "", // a name is no address
+	} {
+		got, err := c.f.Authors(t.Context(), c.pushAs(t, emails[0], emails[1]))
+		ok(t, err)
+		equal(t, fmt.Sprint("the users behind ", emails), strings.Join(got, " "), want)
+	}
+	_, err := c.f.Authors(t.Context(), newCommit())
+	fails(t, err, nil, "reading commit")
 }

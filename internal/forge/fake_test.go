@@ -29,6 +29,7 @@ type fake struct {
 	pulls    []*fakePull
 	comments []*fakeComment
 	status   map[string]map[string]forge.Status // by commit, then context
+	emails   map[string][2]string               // of each commit's author and committer
 }
 
 type fakePull struct {
@@ -63,7 +64,7 @@ type object = map[string]any
 var fakeUsers = []string{"kiso", "author", "writer", "second", "third", "reader"}
 
 func newFake() *fake {
-	return &fake{branches: map[string][]string{"main": {newCommit()}}, status: map[string]map[string]forge.Status{}}
+	return &fake{branches: map[string][]string{"main": {newCommit()}}, status: map[string]map[string]forge.Status{}, emails: map[string][2]string{}}
 }
 
 func newCommit() string { return fmt.Sprintf("%x", sha1.Sum([]byte(rand.Text()))) }
@@ -87,6 +88,13 @@ func (f *fake) push(_ *testing.T, branch string) string {
 			p.versions = append(p.versions, fakeVersion{commit, time.Now()})
 		}
 	}
+	return commit
+}
+
+func (f *fake) pushAs(_ *testing.T, author, committer string) string {
+	defer f.lock()()
+	commit := newCommit()
+	f.emails[commit] = [2]string{author, committer}
 	return commit
 }
 

@@ -51,6 +51,8 @@ type PullRequest struct {
 type Approval struct {
 	User   string
 	Commit string // the head that they approved; empty where the forge does not say
+	// Time tells one of a user's approvals from the next; zero where the forge does not say.
+	Time time.Time
 }
 
 // Comment is a remark in a pull request's conversation.

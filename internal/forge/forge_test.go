@@ -1,6 +1,9 @@
 package forge_test
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -59,4 +62,27 @@ func TestParseWebhook(t *testing.T) {
 	}
 	_, err := forge.ParseWebhook("", secret, nil, nil)
 	fails(t, err, nil, "unknown forge")
+}
+
+// Only the exact proof passes, and only for the body that it was made for.
+func FuzzWebhook(f *testing.F) {
+	f.Add("secret", []byte(`{"ref": "refs/heads/main"}`), "sha256=")
+	f.Add("", []byte{}, "")
+	f.Add("秘密", []byte("\xff"), "秘密 ")
+	f.Fuzz(func(t *testing.T, secret string, body []byte, guess string) {
+		mac := hmac.New(sha256.New, []byte(secret))
+		mac.Write(body)
+		signature := hex.EncodeToString(mac.Sum(nil))
+		for kind, proof := range map[forge.Kind][2]string{
+			forge.GitHub: {"X-Hub-Signature-256", "sha256=" + signature}, forge.Gitea: {"X-Gitea-Signature", signature}, forge.GitLab: {"X-Gitlab-Token", secret},
+		} {
+			passes := func(value string, body []byte) bool {
+				event, err := forge.ParseWebhook(kind, secret, http.Header{proof[0]: {value}}, body)
+				return err == nil && event.ID != ""
+			}
+			equal(t, "the proof passes", passes(proof[1], body), secret != "")
+			equal(t, "a guess passes", passes(guess, body), secret != "" && guess == proof[1])
+			equal(t, "another body passes", passes(proof[1], append([]byte{' '}, body...)), secret != "" && kind == forge.GitLab)
+		}
+	})
 }

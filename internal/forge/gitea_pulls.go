@@ -111,7 +111,7 @@ func (g *giteaAPI) verdicts(ctx context.Context, number int) ([]verdict, error) 
 	var verdicts []verdict
 	for _, r := range reviews {
 		if approved := r.State == gitea.ReviewStateApproved; approved || r.State == gitea.ReviewStateRequestChanges {
-			verdicts = append(verdicts, verdict{Approval{giteaName(r.Reviewer), r.CommitID}, approved && !r.Dismissed})
+			verdicts = append(verdicts, verdict{Approval{giteaName(r.Reviewer), r.CommitID, r.Submitted}, approved && !r.Dismissed})
 		}
 	}
 	return verdicts, err

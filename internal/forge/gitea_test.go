@@ -185,6 +185,13 @@ func (w *giteaWorld) commit(t *testing.T, branch string) string {
 	return w.git(t, "rev-parse", "HEAD")
 }
 
+func (w *giteaWorld) pushAs(t *testing.T, author, committer string) string {
+	t.Helper()
+	w.git(t, "-c", "user.email="+committer, "commit", "--allow-empty", "--message=change", "--author=somebody <"+author+">")
+	w.git(t, "push", "origin", "HEAD:refs/heads/"+rand.Text())
+	return w.git(t, "rev-parse", "HEAD")
+}
+
 func (w *giteaWorld) push(t *testing.T, branch string) string {
 	t.Helper()
 	w.git(t, "fetch", "origin")

@@ -53,6 +53,7 @@ func (g *fakeGitHub) handler() http.Handler {
 		"GET " + repo + "/pulls/{pull}":                  func(c call) (int, any) { return 200, g.pullJSON(c.pull) },
 		"PATCH " + repo + "/pulls/{pull}":                g.editPull,
 		"GET " + repo + "/pulls/{pull}/reviews":          g.listReviews,
+		"GET " + repo + "/commits/{commit}":              g.getCommit,
 		"GET " + repo + "/commits/{commit}/pulls":        g.commitPulls,
 		"GET " + repo + "/issues/{pull}/comments":        g.listComments,
 		"POST " + repo + "/issues/{pull}/comments": func(c call) (int, any) {
@@ -148,6 +149,23 @@ func (g *fakeGitHub) listPulls(c call) (int, any) {
 	return c.paged(found)
 }
 
+// getCommit has Git's own names under "commit", and beside it the accounts, or null.
+func (g *fakeGitHub) getCommit(c call) (int, any) {
+	emails, known := g.emails[c.PathValue("commit")]
+	if !known {
+		return refusal(422, "No commit found for SHA: "+c.PathValue("commit"))
+	}
+	answer, inGit := object{}, object{}
+	for i, role := range []string{"author", "committer"} {
+		answer[role], inGit[role] = nil, object{"name": "somebody", "email": emails[i]}
+		if name, ours := strings.CutSuffix(emails[i], "@example.com"); ours {
+			answer[role] = object{"login": name}
+		}
+	}
+	answer["commit"] = inGit
+	return 200, answer
+}
+
 func (g *fakeGitHub) commitPulls(c call) (int, any) {
 	var found []object
 	commit := c.PathValue("commit")
@@ -191,7 +209,7 @@ func (g *fakeGitHub) listReviews(c call) (int, any) {
 		}
 		user := object{"login": r.user}
 		// A remark after a verdict leaves it standing.
-		found = append(found, object{"user": user, "state": state, "commit_id": r.commit}, object{"user": user, "state": "COMMENTED"})
+		found = append(found, object{"user": user, "state": state, "commit_id": r.commit, "submitted_at": r.at}, object{"user": user, "state": "COMMENTED"})
 	}
 	return c.paged(found)
 }

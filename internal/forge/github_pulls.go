@@ -84,7 +84,7 @@ func (g *githubAPI) verdicts(ctx context.Context, number int) ([]verdict, error)
 	for _, r := range reviews {
 		switch state := r.GetState(); state {
 		case "APPROVED", "CHANGES_REQUESTED", "DISMISSED":
-			verdicts = append(verdicts, verdict{Approval{r.GetUser().GetLogin(), r.GetCommitID()}, state == "APPROVED"})
+			verdicts = append(verdicts, verdict{Approval{r.GetUser().GetLogin(), r.GetCommitID(), r.GetSubmittedAt().Time}, state == "APPROVED"})
 		}
 	}
 	return verdicts, err

@@ -94,6 +94,9 @@ func (g *gitlabAPI) canWrite(ctx context.Context, user string) (bool, error) {
 }
 
 // authors finds only users who have made the address public, unless the token is an administrator's.
+// privateEmail is what GitLab puts in the commits of a user who hides their address. The search finds only public ones.
+var privateEmail = regexp.MustCompile(`^\d+-([^@]+)@users\.noreply\.`)
+
 func (g *gitlabAPI) authors(ctx context.Context, commit string) (names []string, err error) {
 	c, _, err := g.client.Commits.GetCommit(g.project, commit, nil, gitlab.WithContext(ctx))
 	if err != nil {
@@ -101,6 +104,10 @@ func (g *gitlabAPI) authors(ctx context.Context, commit string) (names []string,
 	}
 	for _, email := range []string{c.AuthorEmail, c.CommitterEmail} {
 		if !strings.Contains(email, "@") { // the search would match names
+			continue
+		}
+		if private := privateEmail.FindStringSubmatch(email); private != nil {
+			names = append(names, private[1])
 			continue
 		}
 		users, _, err := g.client.Users.ListUsers(&gitlab.ListUsersOptions{Search: &email}, gitlab.WithContext(ctx))

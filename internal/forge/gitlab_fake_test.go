@@ -49,6 +49,7 @@ func (g *fakeGitLab) handler() http.Handler {
 		"GET /api/v4/projects/acme%2Fplatform%2Finfra":                   func(call) (int, any) { return 200, object{"id": 1} },
 		"GET " + project + "/members/all/{id}":                           g.member,
 		"GET " + project + "/repository/compare":                         g.compare,
+		"GET " + project + "/repository/commits/{commit}":                g.getCommit,
 		"GET " + project + "/repository/commits/{commit}/merge_requests": g.listPulls,
 		"GET " + project + "/merge_requests":                             g.listPulls,
 		"POST " + project + "/merge_requests":                            g.createPull,
@@ -100,8 +101,17 @@ func gitlabUser(name string) object {
 	return object{"id": slices.Index(fakeUsers, name) + 1, "username": name}
 }
 
+func (g *fakeGitLab) getCommit(c call) (int, any) {
+	emails, known := g.emails[c.PathValue("commit")]
+	if !known {
+		return refusal(404, "404 Commit Not Found")
+	}
+	return 200, object{"id": c.PathValue("commit"), "author_email": emails[0], "committer_email": emails[1]}
+}
+
+// findUser searches names as well as public addresses.
 func (g *fakeGitLab) findUser(c call) (int, any) {
-	if name := strings.ToLower(c.query("username")); slices.Contains(fakeUsers, name) {
+	if name := strings.ToLower(c.query("username") + strings.TrimSuffix(c.query("search"), "@example.com")); slices.Contains(fakeUsers, name) {
 		return c.paged([]object{gitlabUser(name)})
 	}
 	return c.paged(nil)

@@ -95,7 +95,7 @@ func (g *gitlabAPI) verdicts(ctx context.Context, number int) ([]verdict, error)
 		return nil, err
 	}
 	verdicts := convert(approvals.ApprovedBy, func(a *gitlab.MergeRequestApproverUser) verdict {
-		return verdict{Approval{gitlabName(a.User), headAt(versions, a.ApprovedAt)}, true}
+		return verdict{Approval{gitlabName(a.User), headAt(versions, a.ApprovedAt), *cmp.Or(a.ApprovedAt, &time.Time{})}, true}
 	})
 
 	reviewers, err := gitlabPages(ctx, func(o ...gitlab.RequestOptionFunc) ([]*gitlab.MergeRequestReviewer, *gitlab.Response, error) {

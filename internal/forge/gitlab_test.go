@@ -115,3 +115,12 @@ func TestGitLabKeepsARuleForAllBranches(t *testing.T) {
 		t.Errorf("the rule is now %+v", g.approvals)
 	}
 }
+
+func TestGitLabKnowsPrivateAddresses(t *testing.T) {
+	t.Parallel()
+	g := &fakeGitLab{fake: newFake()}
+	f := open(t, forge.Config{Kind: forge.GitLab, URL: newFront(t, g.handler()).URL + "/acme/platform/infra", Token: fakeToken})
+	got, err := f.Authors(t.Context(), g.pushAs(t, "3-writer@users.noreply.gitlab.com", ""))
+	ok(t, err)
+	equal(t, "authors", got, []string{"writer"})
+}

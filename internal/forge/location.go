@@ -62,7 +62,9 @@ func parseLocation(raw string) (location, error) {
 		loc = location{"https", "gitlab.com", loc.path}
 	}
 	last := &loc.path[len(loc.path)-1]
-	*last = strings.TrimSuffix(*last, ".git")
+	if *last = strings.TrimSuffix(*last, ".git"); *last == "" {
+		return location{}, errLocation
+	}
 	return loc, nil
 }
 

@@ -1,6 +1,8 @@
 package forge
 
 import (
+	"net/url"
+	"strings"
 	"testing"
 )
 
@@ -45,4 +47,25 @@ func TestGitHubEndpoints(t *testing.T) {
 			t.Errorf("%s: got %s %s %s", url, origin, rest, graphQL)
 		}
 	}
+}
+
+// A location has no credentials, and is of the forge that its host says.
+func FuzzLocation(f *testing.F) {
+	for _, raw := range []string{"https://me:secret@github.com/acme/infra.git", "git@gitlab.com:a/b/c", "ssh://git@[::1]:22/a/b", "https://github.com@example.com/a/b", "https://h/a/-/b", "h:a/.git"} {
+		f.Add(raw)
+	}
+	f.Fuzz(func(t *testing.T, raw string) {
+		loc, err := parseLocation(raw)
+		if err != nil {
+			if err.Error() != errLocation.Error() {
+				t.Fatalf("%q may quote a password", err)
+			}
+			return
+		}
+		_, owner, name := loc.split()
+		u, err := url.Parse(loc.String())
+		if err != nil || u.User != nil || !strings.HasPrefix(u.Scheme, "http") || owner == "" || name == "" || loc.kind() != "" && u.Host != string(loc.kind())+".com" {
+			t.Fatalf("got %q, %v", loc, err)
+		}
+	})
 }
