@@ -25,18 +25,23 @@ type Step struct {
 
 // Digest returns the plan's. A data source that is read during the apply counts, since it feeds values.
 func (p *Plan) Digest() Digest {
-	digest := Digest{}
+	digest, taken := Digest{}, map[string]int{}
 	for _, r := range p.changes {
-		digest[strings.TrimSpace(p.Mask(r.Address)+" "+r.Deposed)] = step(r.action, r.Change, r.PreviousAddress)
+		// Addresses that differ only in a secret must stay two steps.
+		name := strings.TrimSpace(p.Mask(r.Address) + " " + r.Deposed)
+		if taken[name]++; taken[name] > 1 {
+			name += fmt.Sprintf(" (%d)", taken[name])
+		}
+		digest[name] = step(r.action, r.Change, r.Address, r.PreviousAddress)
 	}
 	for _, name := range p.ChangedOutputs() {
-		digest["output."+name] = step(Update, p.outputs[name], "")
+		digest["output."+name] = step(Update, p.outputs[name], name, "")
 	}
 	return digest
 }
 
-func step(action Action, d delta, from string) Step {
-	s := Step{Action: action, Whole: hash(d.Actions, d.Before, d.After, d.AfterUnknown, d.Importing, from), Known: map[string]string{}}
+func step(action Action, d delta, address, from string) Step {
+	s := Step{Action: action, Whole: hash(d.Actions, d.Before, d.After, d.AfterUnknown, d.Importing, address, from), Known: map[string]string{}}
 	var after, unknown map[string]json.RawMessage
 	if json.Unmarshal(d.After, &after) != nil || json.Unmarshal(d.AfterUnknown, &unknown) != nil {
 		after, unknown = map[string]json.RawMessage{"value": d.After}, map[string]json.RawMessage{"value": d.AfterUnknown}

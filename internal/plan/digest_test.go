@@ -41,3 +41,23 @@ func TestDifferences(t *testing.T) {
 		}
 	}
 }
+
+func TestDigestKeepsMaskedAddressesApart(t *testing.T) {
+	digest := func(keys ...string) plan.Digest {
+		var changes []string
+		for _, key := range keys {
+			changes = append(changes, `{"address": "a.b[\"`+key+`\"]", "mode": "managed", "type": "a", "change": {"actions": ["delete"], "before": {}}}`)
+		}
+		const secrets = `{"address": "a.c", "mode": "managed", "type": "a", "change": {"actions": ["create"], "after": {"k": ["hunter2-one", "hunter2-two"]}, "after_sensitive": {"k": true}}}`
+		p, err := plan.Read(strings.NewReader(`{"format_version": "1.2", "planned_values": {}, "resource_changes": [`+strings.Join(append(changes, secrets), ",")+`]}`), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p.Digest()
+	}
+	for _, now := range []plan.Digest{digest("hunter2-two"), digest("hunter2-two", "hunter2-one")} {
+		if got := strings.Join(now.Differences(digest("hunter2-one"), false), "\n"); got == "" || strings.Contains(got, "hunter2") {
+			t.Errorf("another resource is deleted, and the difference is %q", got)
+		}
+	}
+}
