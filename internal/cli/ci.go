@@ -119,6 +119,7 @@ func (a *app) ci(ctx context.Context, build gitops.Build, o *options, blobs, dir
 		return err
 	}
 	agent.Only, agent.Bucket = o.env, newBuckets(ctx, blobs, here.data, o.sandbox).open
+	agent.Rehearsal = o.sandbox
 	agent.Open = func(ctx context.Context, job gitops.Job) (gitops.Pipeline, error) {
 		return a.openJob(ctx, here, o, job)
 	}

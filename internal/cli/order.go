@@ -91,7 +91,9 @@ func (a *app) orderCommand(verb gitops.Verb) *cobra.Command {
 				return err
 			}
 			standing, err := book.Standing(ctx)
-			if err == nil && len(standing.Frozen) == 0 {
+			if verb == gitops.Retry {
+				fmt.Fprintf(a.out, "The server tries again whatever is left to apply in %s.\n", redact.Printable(args[0]))
+			} else if err == nil && len(standing.Frozen) == 0 {
 				fmt.Fprintf(a.out, "Nothing in %s is frozen.\n", redact.Printable(args[0]))
 			}
 			for _, name := range slices.Sorted(maps.Keys(standing.Frozen)) {

@@ -11,9 +11,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/text/width"
 
 	"github.com/kiso-iac/kiso/internal/bucket"
 	"github.com/kiso-iac/kiso/internal/deploy"
@@ -59,6 +56,8 @@ type Agent struct {
 	Open   func(context.Context, Job) (Pipeline, error)
 	// Confined says that a plan never holds the credentials of an apply.
 	Confined bool
+	// Rehearsal says that runs reach only a sandbox, which statuses and comments must then say too.
+	Rehearsal bool
 	// Link is the address of the build's log or the server, for statuses and comments.
 	Link string
 }
@@ -136,16 +135,21 @@ func (s *situation) handle(ctx context.Context, e Event) (*Report, error) {
 		return nil, errNoForge
 	case isReview:
 		pr, err := s.propose(ctx, env)
-		if pr == nil {
-			return &Report{Nothing: fmt.Sprintf("%s has nothing that %s lacks", e.Branch, s.settings.branch(env))}, err
+		if err != nil {
+			return nil, err
+		} else if pr == nil {
+			return nothing("%s has nothing that %s lacks", e.Branch, s.settings.branch(env))
 		}
 		return s.review(ctx, pr)
 	case s.settings.trunk():
 		open, err := s.Forge.OpenPullRequests(ctx)
+		if err != nil {
+			return nil, err
+		}
 		if i := slices.IndexFunc(open, func(pr *forge.PullRequest) bool { return pr.Head == e.Branch && !pr.Fork && pr.Base == s.main }); i >= 0 {
 			return s.review(ctx, open[i])
 		}
-		return &Report{Nothing: fmt.Sprintf("%s has no open pull request into %s", e.Branch, s.main)}, err
+		return nothing("%s has no open pull request into %s", e.Branch, s.main)
 	}
 	return nothing("%s is neither an environment's branch nor its review branch", e.Branch)
 }
@@ -167,8 +171,11 @@ func (s *situation) ensure(ctx context.Context, head, base, title, body string) 
 		return nil, nil
 	}
 	open, err := s.Forge.OpenPullRequests(ctx)
-	if i := slices.IndexFunc(open, func(pr *forge.PullRequest) bool { return pr.Head == head && pr.Base == base && !pr.Fork }); i >= 0 || err != nil {
-		return append(open, nil)[max(i, 0)], err
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(open, func(pr *forge.PullRequest) bool { return pr.Head == head && pr.Base == base && !pr.Fork }); i >= 0 {
+		return open[i], nil
 	}
 	pr, err := s.Forge.EnsurePullRequest(ctx, head, base, title, body)
 	if errors.Is(err, forge.ErrNothingToMerge) {
@@ -185,76 +192,48 @@ func (s *situation) ledger(env string) (Ledger, *bucket.Bucket, error) {
 	return NewLedger(b, env), b, nil
 }
 
-// environmentsOf returns those that a branch is applied to. Repo is nil if the commit's files could not be read.
-func (s *situation) environmentsOf(branch string, repo *stack.Repo) []string {
+// environmentsOf returns those that a branch is applied to, in order. Repo is nil if the commit's files could not be read.
+func (s *situation) environmentsOf(ctx context.Context, branch string, repo *stack.Repo) ([]string, error) {
 	env, _ := s.settings.environmentOn(branch)
 	envs := []string{cmp.Or(env, s.Only, Unnamed)}
 	if s.settings.trunk() && repo != nil {
-		envs = s.settings.environments(repo)
-	}
-	return slices.DeleteFunc(envs, func(env string) bool { return s.Only != "" && env != s.Only })
-}
-
-// publishTimeout bounds what is still told to the forge once a run was cancelled.
-const publishTimeout = time.Minute
-
-// begin marks a report's environments as under way.
-func (s *situation) begin(ctx context.Context, r *Report, envs []string, doing string) error {
-	for _, env := range envs {
-		r.Sections = append(r.Sections, &Section{Environment: env, State: forge.Pending, Verdict: doing})
-	}
-	return s.setStatuses(ctx, r)
-}
-
-func (s *situation) setStatuses(ctx context.Context, r *Report) (err error) {
-	for _, section := range r.Sections {
-		if s.Forge != nil {
-			err = errors.Join(err, s.Forge.SetStatus(ctx, r.Commit, forge.Status{Context: "kiso/" + section.Environment, State: section.State, Description: section.Verdict, URL: s.Link}))
-		}
-	}
-	return err
-}
-
-// publish ends every status, whatever stopped the run, and writes the comment if there is a pull request.
-func (s *situation) publish(ctx context.Context, r *Report, pr *forge.PullRequest, failure error) (*Report, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), publishTimeout)
-	defer cancel()
-	for _, section := range r.Sections {
-		if section.State == forge.Pending {
-			section.end(forge.Failure, "The run stopped before its end")
-			section.Fault, failure = failure, cmp.Or(failure, context.Canceled)
-		}
-	}
-	if pr != nil {
-		// Builds for one environment each must not overwrite one another's comment.
-		marker := "<!-- kiso -->"
-		if s.settings.trunk() && s.Only != "" {
-			marker = fmt.Sprintf("<!-- kiso %x -->", s.Only)
-		}
-		r.Link, r.HideValues = s.Link, s.settings.CommentValues.Is("false")
-		failure = errors.Join(failure, s.Forge.SetComment(ctx, pr.Number, marker, marker+"\n"+r.Markdown(min(s.Forge.MaxComment(), maxComment)-len(marker)-1)))
-	}
-	return r, errors.Join(failure, s.setStatuses(ctx, r))
-}
-
-// commands returns the arguments of each "/kiso VERB ARGUMENT" that somebody who may write has
-// left on a pull request, unless they are one of barred. An edit can be anybody's, so it voids one.
-func (s *situation) commands(ctx context.Context, pr *forge.PullRequest, verb string, barred []string) (arguments []string, err error) {
-	comments, err := s.Forge.Comments(ctx, pr.Number)
-	for _, c := range comments {
-		words := append(strings.Fields(strings.ToLower(width.Narrow.String(c.Body))), "", "", "")
-		if words[0] != "/kiso" || verb != "" && words[1] != verb || c.Own || c.Edited || among(barred, c.Author) {
-			continue
-		}
-		if writes, err := s.Forge.CanWrite(ctx, c.Author); err != nil {
+		emptied, err := s.emptied(ctx, s.settings.environments(repo))
+		if err != nil {
 			return nil, err
-		} else if writes {
-			arguments = append(arguments, words[2])
 		}
+		envs = s.settings.environments(repo, emptied...)
 	}
-	return arguments, err
+	return slices.DeleteFunc(envs, func(env string) bool { return s.Only != "" && env != s.Only }), nil
 }
 
-func among(users []string, user string) bool {
-	return slices.ContainsFunc(users, func(u string) bool { return strings.EqualFold(u, user) })
+// emptied returns the trunk's environments whose last stack has been deleted, but not yet destroyed.
+func (s *situation) emptied(ctx context.Context, present []string) (emptied []string, err error) {
+	asked := slices.Clone(present)
+	if s.Only != "" { // its account may not read the others' buckets
+		asked = []string{s.Only}
+	}
+	for i := 0; i < len(asked); i++ {
+		book, _, err := s.ledger(asked[i])
+		if err != nil {
+			return nil, err
+		}
+		p, err := book.progress(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(present, asked[i]) && p.newest() != "" && !p.Empty {
+			emptied = append(emptied, asked[i])
+		}
+		for _, peer := range p.Peers {
+			if s.Only == "" && !slices.Contains(asked, peer) {
+				asked = append(asked, peer)
+			}
+		}
+	}
+	return emptied, nil
+}
+
+// noEnvironment is the report for a branch that has nothing for this agent.
+func (s *situation) noEnvironment(branch string) (*Report, error) {
+	return nothing("%s deploys no stack of %s", branch, cmp.Or(s.Only, "any environment"))
 }

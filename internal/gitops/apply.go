@@ -19,7 +19,7 @@ func (s *situation) apply(ctx context.Context, branch string) (*Report, error) {
 	r := &Report{Title: "Apply", Commit: s.tips[branch]}
 	env, _ := s.settings.environmentOn(branch)
 	if s.Only != "" && env != "" && env != s.Only {
-		return nothing("this build is for %s, and %s is the branch of %s", s.Only, branch, env)
+		return s.noEnvironment(branch)
 	}
 	var pr *forge.PullRequest
 	switch {
@@ -34,7 +34,7 @@ func (s *situation) apply(ctx context.Context, branch string) (*Report, error) {
 	if pr == nil && s.settings.reviewed(env) && !s.settings.trunk() && s.Mirror.contains(ctx, s.tips[s.main], r.Commit) {
 		if book, _, err := s.ledger(env); err != nil {
 			return nil, err
-		} else if p, err := book.progress(ctx); err != nil || p.Commit+p.Attempt == "" {
+		} else if p, err := book.progress(ctx); err != nil || p.newest() == "" {
 			return &Report{Nothing: branch + " has only just been made from " + s.main}, err
 		}
 	}
@@ -51,17 +51,19 @@ func (s *situation) apply(ctx context.Context, branch string) (*Report, error) {
 	if pr != nil {
 		job.Author, job.PullRequest = fmt.Sprintf("merge of #%d", pr.Number), pr.URL
 	}
-	err = s.begin(ctx, r, s.environmentsOf(branch, repo), "Applying")
+	envs, err := s.environmentsOf(ctx, branch, repo)
+	if err != nil {
+		return nil, err
+	} else if len(envs) == 0 {
+		return s.noEnvironment(branch)
+	}
+	err = s.begin(ctx, r, envs, "Applying")
 	stopped := ""
 	for _, section := range r.Sections {
-		var w *work
 		if stopped != "" {
 			section.end(forge.Failure, "Not applied, because "+stopped+" did not finish")
 		} else if err == nil {
-			w, err = s.newWork(ctx, section, job)
-		}
-		if w != nil && err == nil {
-			err = w.deploy(ctx, pr, c.tree)
+			err = s.settle(ctx, section, job, func(w *work) error { return w.deploy(ctx, pr, c.tree, envs) })
 		}
 		if section.State != forge.Success {
 			stopped = cmp.Or(stopped, section.Environment)
@@ -74,7 +76,7 @@ func (s *situation) apply(ctx context.Context, branch string) (*Report, error) {
 	if _, err := s.publish(ctx, r, pr, err); err != nil || stopped != "" || s.Forge == nil || s.settings.trunk() || !s.settings.reviewed(env) {
 		return r, err
 	}
-	_, err = s.ensure(ctx, branch, s.main, "Record "+env+" in "+s.main, code(branch)+" is applied. Merging this deploys nothing: it only brings "+code(s.main)+" up to date.")
+	_, err = s.ensure(ctx, branch, s.main, "Record "+env+" in "+s.main, code(branch)+" is applied"+s.rehearsed()+". Merging this deploys nothing: it only brings "+code(s.main)+" up to date.")
 	return r, err
 }
 
@@ -90,14 +92,16 @@ func (s *situation) mergeOf(ctx context.Context, branch string, expected bool) (
 }
 
 // deploy applies one environment. Whatever stops it for a reason of its own is a verdict, not an error.
-func (w *work) deploy(ctx context.Context, pr *forge.PullRequest, tree string) error {
-	commit, newest := w.job.Commit, cmp.Or(w.progress.Attempt, w.progress.Commit)
+func (w *work) deploy(ctx context.Context, pr *forge.PullRequest, tree string, peers []string) error {
+	commit := w.job.Commit
 	freezes := frozen(w.orders)
 	if w.repeat = w.progress.Commit == commit && w.progress.Attempt == ""; w.repeat {
 		w.end(forge.Success, w.progress.Verdict)
 		return nil
 	}
-	if newest != commit && newest != "" && w.Mirror.contains(ctx, newest, commit) {
+	if newest, err := w.newer(ctx); err != nil {
+		return err
+	} else if newest != "" {
 		w.end(forge.Failure, fmt.Sprintf("Not applied, because the newer commit %.8s was", newest))
 		w.note("To go back, revert the change in a new commit, or use `kiso rollback`.")
 		return nil
@@ -131,13 +135,16 @@ func (w *work) deploy(ctx context.Context, pr *forge.PullRequest, tree string) e
 		}
 		return p.DestroyRemoved(ctx, t, g.review(ctx, p))
 	})
+	w.Outcomes = slices.Concat(w.applied, slices.DeleteFunc(w.Outcomes, func(o *deploy.Outcome) bool {
+		return o.Status == deploy.Unchanged && slices.ContainsFunc(w.applied, func(earlier *deploy.Outcome) bool { return earlier.Name == o.Name })
+	}))
 	if errors.Is(err, errStopped) {
 		err = nil
 	}
-	if err := errors.Join(err, g.fault); err != nil {
-		return err
+	if late, lateErr := w.yield(ctx); late || cmp.Or(err, g.fault, lateErr) != nil {
+		return errors.Join(err, g.fault, lateErr)
 	}
-	return w.concludeApply(ctx, g)
+	return w.concludeApply(ctx, g, peers)
 }
 
 func (w *work) halt(freeze Order) {
@@ -145,7 +152,7 @@ func (w *work) halt(freeze Order) {
 	w.note("%s froze it on %s: %s. `kiso unfreeze` ends that.", code(freeze.By), freeze.Time.Format(time.DateOnly), code(cmp.Or(freeze.Reason, "no reason given")))
 }
 
-func (w *work) concludeApply(ctx context.Context, g *gate) error {
+func (w *work) concludeApply(ctx context.Context, g *gate, peers []string) error {
 	switch {
 	case g.freeze != nil:
 		w.halt(*g.freeze)
@@ -156,12 +163,15 @@ func (w *work) concludeApply(ctx context.Context, g *gate) error {
 	case slices.ContainsFunc(w.Outcomes, func(o *deploy.Outcome) bool { return !o.Done() }):
 		w.end(forge.Failure, "Did not finish: "+w.tally())
 		w.note("Running the build again goes on from here. On a server, comment `/kiso retry`, or run `kiso retry`.")
+	case w.overlapped: // it has no verdict yet, and goes again
 	default:
 		verdict := "No changes"
 		if w.count(deploy.Applied) > 0 {
 			verdict = "Applied: " + w.totals()
 		}
-		if err := w.book.setProgress(ctx, progress{Commit: w.job.Commit, Orders: len(w.orders), Verdict: verdict}); err != nil {
+		verdict += w.leftovers()
+		whole := progress{Commit: w.job.Commit, Orders: len(w.orders), Verdict: verdict, Changed: w.progress.Touched, Peers: peers, Empty: len(w.allStacks()) == 0}
+		if err := w.write(ctx, whole); err != nil {
 			return err
 		}
 		w.end(forge.Success, verdict)

@@ -35,7 +35,7 @@ func ReadBuild(getenv func(string) string) (Build, error) {
 		if b.Link = b.Repository + "/actions/runs/" + get("GITHUB_RUN_ID"); get("GITEA_ACTIONS") != "" {
 			b.Forge = "gitea"
 		}
-		b.Event = Event{Branch: strings.TrimPrefix(get("GITHUB_REF"), "refs/heads/"), Commit: get("GITHUB_SHA")}
+		b.Event = Event{Branch: get("GITHUB_REF"), Commit: get("GITHUB_SHA")}
 		if rest, ok := strings.CutPrefix(get("GITHUB_REF"), "refs/pull/"); ok {
 			number, _, _ = strings.Cut(rest, "/")
 		}
@@ -53,7 +53,7 @@ func ReadBuild(getenv func(string) string) (Build, error) {
 		return b, nil
 	}
 	var err error
-	if b.Event.PullRequest, err = strconv.Atoi(number); err != nil {
+	if b.Event.PullRequest, err = strconv.Atoi(number); err != nil || b.Event.PullRequest < 1 {
 		return b, fmt.Errorf("%q is not a pull request's number", number)
 	}
 	return b, nil

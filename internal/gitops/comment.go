@@ -22,6 +22,9 @@ type block struct{ before, text, after string }
 func (r *Report) Markdown(size int) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "### Kiso: %s of %.8s\n", strings.ToLower(r.Title), r.Commit)
+	if r.Rehearsal {
+		b.WriteString("\nThis is a rehearsal in a sandbox. Nothing real changes.\n")
+	}
 	r.writeSummary(&b, size/2)
 	footer, omitted := "", "\nThe rest does not fit here. `kiso show` and the run's log have it all.\n"
 	if r.Link != "" {
@@ -127,7 +130,7 @@ func (r *Report) blocks() (urgent, diffs []block) {
 			under(&losses, o, lossesText(o))
 			under(&findings, o, findingsText(o))
 			under(&paths, o, pathsText(o))
-			if text := planText(o, r.HideValues); text != "" && o.Status != deploy.Unchanged {
+			if text := hideEnvironment(o.Plan, planText(o, r.HideValues)); text != "" && o.Status != deploy.Unchanged {
 				// A summary is HTML, in which a name could be a mention, so the name stands above it.
 				diffs = append(diffs, block{"\n" + code(o.Name) + "\n\n<details><summary>" + o.Plan.Summary().String() + "</summary>\n\n", text, "\n</details>\n"})
 			}

@@ -112,3 +112,22 @@ func TestCommentsWithoutValues(t *testing.T) {
 		}
 	}
 }
+
+func TestEnvironmentValuesStayOutOfComments(t *testing.T) {
+	for _, change := range []string{
+		`"actions": ["create"], "after": {"name": "shown", "template": [{"containers": [{"env": [{"name": "A", "value": "hunter2"}, {"name": "B", "value": "one hunter\nanother hunter"}]}]}]}`,
+		`"actions": ["update"], "before": {"template": [{"env": [{"name": "A", "value": "hunter1"}]}]}, "after": {"name": "shown", "template": [{"env": [{"name": "A", "value": "hunter2"}]}]}`,
+		`"actions": ["create"], "after": {"name": "shown", "service_config": [{"environment_variables": {"A": "hunter2", "B.C": "{\"key\": \"hunter3\"}"}}]}`,
+		`"actions": ["create"], "after": {"labels": {"env": "shown"}, "build": [{"step": [{"env": ["A=hunter2"]}]}]}`,
+	} {
+		p, err := plan.Read(strings.NewReader(`{"format_version": "1.2", "planned_values": {}, "resource_changes": [{"address": "a.b", "mode": "managed", "type": "a", "change": {`+change+`}}]}`), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		o := &deploy.Outcome{Status: deploy.Planned, Plan: p}
+		comment := (&Report{Sections: []*Section{{Outcomes: []*deploy.Outcome{o}}}}).Markdown(maxComment)
+		if !strings.Contains(planText(o, false), "hunter") || strings.Contains(comment, "hunter") || !strings.Contains(comment, `"shown"`) {
+			t.Errorf("the plan:\n%s\nthe comment:\n%s", planText(o, false), comment)
+		}
+	}
+}

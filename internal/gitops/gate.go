@@ -79,74 +79,6 @@ func (w *work) newGate(ctx context.Context, pr *forge.PullRequest, tree string) 
 	return g, nil
 }
 
-// accept takes the plans that a merged pull request's approvers saw. It reports who may not
-// approve it, and whether somebody else did. Tree is the merged commit's, or "" for an earlier one.
-func (g *gate) accept(ctx context.Context, pr *forge.PullRequest, tree string) (barred []string, ok bool, err error) {
-	alone := g.settings.SelfApproval.Is("true")
-	if alone && g.settings.trunk() && g.progress.Commit != "" {
-		// The default branch now holds the merge, which must not waive its own review.
-		before, err := g.settingsAt(ctx, g.progress.Commit)
-		if err != nil {
-			return nil, false, err
-		}
-		alone = before.SelfApproval.Is("true") || g.onlySettingsChanged(ctx)
-	}
-	var approvers []string
-	if !alone {
-		// Where Kiso opened the pull request, its author says nothing of whose change it is.
-		if barred, err = g.Forge.Authors(ctx, pr.HeadCommit); err != nil {
-			return nil, false, err
-		}
-		barred = append(barred, pr.Author)
-		approvals, err := g.Forge.Approvals(ctx, pr.Number)
-		if approvers = approversOf(approvals, pr.HeadCommit, barred); len(approvers) == 0 {
-			return nil, false, err
-		}
-	}
-	reviews, err := g.book.reviewsOf(ctx, pr.Number, pr.HeadCommit)
-	for i, r := range slices.Backward(reviews) {
-		// A head that was planned again after its approval shows something that was not approved.
-		if i > 0 && !alone && !slices.ContainsFunc(approvers, func(user string) bool { return !among(r.Approvers, user) }) {
-			continue
-		}
-		if r.Tree == tree {
-			g.job.Reviewed = map[string]string{}
-		}
-		for name, shown := range r.Stacks {
-			if g.approved[name] = append(g.approved[name], shown); r.Tree == tree {
-				g.job.Reviewed[name] = shown.Preview
-			}
-		}
-		break
-	}
-	return barred, err == nil, err
-}
-
-// onlySettingsChanged lets a team of one switch approvals off in the trunk flow, in a merge that changes no stack.
-func (g *gate) onlySettingsChanged(ctx context.Context) bool {
-	return g.choose(ctx) == nil && len(g.stacks)+len(g.deleted) == 0
-}
-
-// lookBack bounds the commits that are searched for merges whose builds failed or never ran.
-const lookBack = 30
-
-func (g *gate) acceptEarlier(ctx context.Context, latest *forge.PullRequest) error {
-	if g.progress.Commit == "" || !g.Mirror.contains(ctx, g.job.Commit, g.progress.Commit) {
-		return nil
-	}
-	commits, err := g.Mirror.local(ctx, "rev-list", "--first-parent", "--skip=1", fmt.Sprint("--max-count=", lookBack), g.progress.Commit+".."+g.job.Commit)
-	for commit := range strings.FieldsSeq(commits) {
-		pr, err := g.Forge.MergedAs(ctx, latest.Base, commit)
-		if pr != nil {
-			_, _, err = g.accept(ctx, pr, "")
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return err
-}
-
 var errStopped = errors.New("the gate stopped it")
 
 // review is called before each apply, however long the planning took.
@@ -206,7 +138,7 @@ func (g *gate) judge(ctx context.Context, p Pipeline, planned []*deploy.Outcome)
 			g.progress.Touched = append(g.progress.Touched, name)
 		}
 	}
-	err = g.book.setProgress(ctx, g.progress)
+	err = g.record(ctx)
 	return err == nil, err
 }
 
@@ -243,7 +175,7 @@ func (g *gate) hold(ctx context.Context) error {
 		fmt.Fprintf(&text, "%s: %s\n\n%s%s\n", o.Name, o.Preview.Summary, planText(o, false), findingsText(o))
 	}
 	h.Text = text.String()
-	if err := errors.Join(g.book.hold(ctx, h), g.book.setProgress(ctx, g.progress)); err != nil {
+	if err := errors.Join(g.book.hold(ctx, h), g.record(ctx)); err != nil {
 		return err
 	}
 	g.end(forge.Failure, "Waiting for approval, because the plan is not the one reviewed")

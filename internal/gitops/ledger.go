@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/kiso-iac/kiso/internal/bucket"
 	"github.com/kiso-iac/kiso/internal/deploy"
+	"github.com/kiso-iac/kiso/internal/forge"
 	"github.com/kiso-iac/kiso/internal/plan"
 	"github.com/kiso-iac/kiso/internal/store"
 )
@@ -53,6 +55,9 @@ func last[T any](ctx context.Context, b *bucket.Bucket, folder string) (record T
 
 // progress is how far an environment has been applied.
 type progress struct {
+	// ID lets a run tell that another has written since it last looked, and Writer is that run's commit.
+	ID     string `json:"id,omitempty"`
+	Writer string `json:"writer,omitempty"`
 	// Commit is the last that was applied whole, and Orders how many there were by then.
 	Commit  string `json:"commit,omitempty"`
 	Orders  int    `json:"orders,omitempty"`
@@ -62,7 +67,14 @@ type progress struct {
 	Passed  map[string]plan.Digest `json:"passed,omitempty"`
 	// Touched names the stacks that attempts since Commit may have changed, whatever Git says of them now.
 	Touched []string `json:"touched,omitempty"`
+	// Changed names those that were applied on the way to Commit, for a run that overlapped.
+	Changed []string `json:"changed,omitempty"`
+	// Peers are the environments that were applied along with it, and Empty says that Commit had no stack of this one.
+	Peers []string `json:"peers,omitempty"`
+	Empty bool     `json:"empty,omitempty"`
 }
+
+func (p progress) newest() string { return cmp.Or(p.Attempt, p.Commit) }
 
 func (l Ledger) progress(ctx context.Context) (progress, error) {
 	return last[progress](ctx, l.own, "progress")
@@ -109,6 +121,8 @@ func (l Ledger) Give(ctx context.Context, o Order) error {
 		return fmt.Errorf("%w: %q is not freeze, unfreeze, approve or retry", ErrOrder, o.Verb)
 	case o.Verb == Unfreeze && !frozen && (o.Stack != "" || len(s.Frozen) == 0):
 		return fmt.Errorf("%w: that is not frozen", ErrOrder)
+	case o.Verb != Approve && o.Code != "":
+		return fmt.Errorf("%w: only an approval takes a code", ErrOrder)
 	case o.Verb == Approve && (s.Hold == nil || s.Hold.Code != o.Code):
 		return fmt.Errorf("%w: no plan with the code %q is waiting", ErrOrder, o.Code)
 	}
@@ -189,8 +203,8 @@ type review struct {
 	// Tree is the Git tree that was planned: the head, merged into the base.
 	Tree   string                  `json:"tree"`
 	Stacks map[string]reviewedPlan `json:"stacks"`
-	// Approvers had approved already, and so before they could see this.
-	Approvers []string `json:"approvers,omitempty"`
+	// Earlier are the approvals that had been given already, and so without seeing this.
+	Earlier []forge.Approval `json:"earlier,omitempty"`
 }
 
 type reviewedPlan struct {

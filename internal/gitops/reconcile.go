@@ -49,7 +49,7 @@ type task struct {
 }
 
 func newTask(e Event, facts ...any) task {
-	return task{e, fmt.Sprintf("done/%.16x", sha256.Sum256(fmt.Appendln(nil, e, facts)))}
+	return task{e, fmt.Sprintf("done/%.16x", sha256.Sum256(fmt.Appendf(nil, "%#v %#v", e, facts)))}
 }
 
 // subject is what at most one task runs for at a time.
@@ -154,14 +154,16 @@ func (r *Reconciler) survey(ctx context.Context) (*situation, []task, error) {
 
 // standing returns how far a branch's environments are applied, and how many orders they have had.
 func (r *Reconciler) standing(ctx context.Context, s *situation, branch string) (applied []string, orders int, err error) {
-	envs := s.environmentsOf(branch, nil)
-	if s.settings.trunk() {
-		if r.tip != s.tips[branch] {
-			r.tip, r.environments = s.tips[branch], s.knownEnvironments(ctx, branch)
+	if !s.settings.trunk() || r.tip != s.tips[branch] {
+		r.tip = ""
+		if r.environments, err = s.knownEnvironments(ctx, branch); err != nil {
+			return nil, 0, err
 		}
-		envs = r.environments
+		if s.settings.trunk() {
+			r.tip = s.tips[branch]
+		}
 	}
-	for _, env := range envs {
+	for _, env := range r.environments {
 		book, _, err := s.ledger(env)
 		if err != nil {
 			return nil, 0, err

@@ -13,11 +13,11 @@ import (
 // Report is what became of an event.
 type Report struct {
 	// Nothing says why nothing was done, if so.
-	Nothing       string
-	Title, Commit string
-	Sections      []*Section
-	Link          string
-	HideValues    bool
+	Nothing               string
+	Title, Commit         string
+	Sections              []*Section
+	Link                  string
+	HideValues, Rehearsal bool
 }
 
 // Section is what became of one environment.
@@ -38,6 +38,8 @@ type Section struct {
 
 	// repeat is set if the commit had been applied already.
 	repeat bool
+	// applied has the outcomes of an earlier round in the same run.
+	applied []*deploy.Outcome
 }
 
 // Failed reports whether any environment is not as it should be.

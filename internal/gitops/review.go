@@ -45,50 +45,117 @@ func (s *situation) review(ctx context.Context, pr *forge.PullRequest) (*Report,
 	if err != nil {
 		return s.refuse(ctx, r, pr, pr.Base, "Not planned, because the repository cannot be read", err, "")
 	}
-	err = s.begin(ctx, r, s.environmentsOf(pr.Base, repo), "Planning")
-	for _, section := range r.Sections {
+	envs, err := s.environmentsOf(ctx, pr.Base, repo)
+	if err != nil {
+		return nil, err
+	} else if len(envs) == 0 {
+		return s.noEnvironment(pr.Base)
+	}
+	var planned []*work
+	err = s.begin(ctx, r, envs, "Planning")
+	for i := 0; i < len(r.Sections) && err == nil; i++ {
 		var w *work
-		if err == nil {
-			w, err = s.newWork(ctx, section, Job{Repo: repo, Commit: c.commit, Author: pr.Author, PullRequest: pr.URL, Review: true})
+		if w, err = s.newWork(ctx, r.Sections[i], Job{Repo: repo, Commit: c.commit, Author: pr.Author, PullRequest: pr.URL, Review: true}); err == nil {
+			err = w.plan(ctx, head, c.tree)
 		}
 		if err == nil {
-			err = w.plan(ctx, pr, head, c.tree)
+			planned = append(planned, w)
 		}
+	}
+	return s.show(ctx, r, pr, planned, err)
+}
+
+// show publishes a review. A plan is recorded as reviewed only once it is in the comment of an open pull request.
+func (s *situation) show(ctx context.Context, r *Report, pr *forge.PullRequest, planned []*work, failure error) (*Report, error) {
+	superseded := errors.Is(context.Cause(ctx), errSuperseded)
+	ctx, cancel := lastWords(ctx)
+	defer cancel()
+	failure = r.abandon(failure)
+	withdraw := func(verdict string, err error) (*Report, error) {
+		for _, w := range planned {
+			w.end(forge.Failure, verdict)
+		}
+		return r, errors.Join(failure, err, s.setStatuses(ctx, r))
+	}
+	const unshown = "The plan could not be shown for review"
+	now, err := s.Forge.PullRequest(ctx, pr.Number)
+	if err != nil {
+		return withdraw(unshown, err)
+	}
+	if !now.Open { // the comment may be the merge's report by now
+		if now.MergeCommit == r.Commit { // and after a fast-forward, so are the statuses
+			return nothing("pull request %d was merged before its plan ended", pr.Number)
+		}
+		return withdraw("The pull request was closed before its plan ended", nil)
 	}
 	// The comment belongs to the newest head, whose own run may have ended already.
-	if now, _ := s.Mirror.tipNow(context.WithoutCancel(ctx), pr.Head); !pr.Fork && now != "" && now != head || errors.Is(context.Cause(ctx), errSuperseded) {
-		pr = nil
+	if tip, _ := s.Mirror.tipNow(ctx, pr.Head); superseded || !pr.Fork && tip != "" && tip != r.Commit {
+		return withdraw("A newer plan takes over", nil)
 	}
-	return s.publish(ctx, r, pr, err)
+	approvals, err := s.Forge.Approvals(ctx, pr.Number)
+	for _, w := range planned {
+		w.shown.Earlier = approvalsOf(approvals, r.Commit, nil)
+		err = errors.Join(err, w.warnOfEarlyApproval(ctx, pr.Number))
+	}
+	if err == nil {
+		err = s.comment(ctx, r, pr)
+	}
+	for i := 0; i < len(planned) && err == nil; i++ {
+		err = planned[i].book.addReview(ctx, pr.Number, r.Commit, *planned[i].shown)
+	}
+	if err != nil {
+		return withdraw(unshown, err)
+	}
+	return r, errors.Join(failure, s.setStatuses(ctx, r))
+}
+
+// warnOfEarlyApproval spares people a merge that would only wait.
+func (w *work) warnOfEarlyApproval(ctx context.Context, number int) error {
+	if len(w.shown.Earlier) == 0 || w.count(deploy.Planned) == 0 || !w.settings.reviewed(w.Environment) || w.settings.SelfApproval.Is("true") {
+		return nil
+	}
+	reviews, err := w.book.reviewsOf(ctx, number, w.job.Commit)
+	seen := lastSeen(reviews, w.shown.Earlier)
+	for name, now := range w.shown.Stacks {
+		if now.Status == deploy.Planned && (seen == nil || now.Digest.Differences(seen.Stacks[name].Digest, false) != nil) {
+			w.note("This plan of %s is newer than the approval. Approve again, or the merge will stop and ask.", code(w.Environment))
+			break
+		}
+	}
+	return err
 }
 
 // refuse reports a commit that nothing is run for.
 func (s *situation) refuse(ctx context.Context, r *Report, pr *forge.PullRequest, branch, verdict string, fault error, next string) (*Report, error) {
-	envs := s.environmentsOf(branch, nil)
-	if s.settings.trunk() {
-		envs = s.knownEnvironments(ctx, branch)
+	envs, err := s.knownEnvironments(ctx, branch)
+	if err != nil {
+		return nil, err
+	} else if len(envs) == 0 && fault != nil {
+		return nil, fault
+	} else if len(envs) == 0 {
+		return s.noEnvironment(branch)
 	}
-	r.Sections = nil
 	for _, env := range envs {
 		r.Sections = append(r.Sections, &Section{Environment: env, State: forge.Failure, Verdict: verdict})
 	}
-	if len(envs) > 0 {
-		if r.Sections[0].Fault = fault; next != "" {
-			r.Sections[0].note("%s", next)
-		}
+	if r.Sections[0].Fault = fault; next != "" {
+		r.Sections[0].note("%s", next)
 	}
 	return s.publish(ctx, r, pr, nil)
 }
 
 // knownEnvironments returns those that a branch has at its tip.
-func (s *situation) knownEnvironments(ctx context.Context, branch string) []string {
+func (s *situation) knownEnvironments(ctx context.Context, branch string) ([]string, error) {
+	if !s.settings.trunk() {
+		return s.environmentsOf(ctx, branch, nil)
+	}
 	c, err := s.Mirror.checkout(ctx, s.tips[branch], "", "")
 	if err != nil {
-		return s.environmentsOf(branch, nil)
+		return nil, err
 	}
 	defer c.remove()
 	repo, _ := s.load(ctx, c) // without one, a status still has to end somewhere
-	return s.environmentsOf(branch, repo)
+	return s.environmentsOf(ctx, branch, repo)
 }
 
 func (s *situation) mayPlan(ctx context.Context, pr *forge.PullRequest, head string) (bool, error) {
@@ -101,12 +168,12 @@ func (s *situation) mayPlan(ctx context.Context, pr *forge.PullRequest, head str
 
 var errOnlyPlanning = errors.New("a review applies nothing")
 
-func (w *work) plan(ctx context.Context, pr *forge.PullRequest, head, tree string) error {
+func (w *work) plan(ctx context.Context, head, tree string) error {
 	if err := w.choose(ctx); err != nil {
 		return err
 	}
 	w.job.Commit = head // the merge exists only here
-	shown := review{Tree: tree, Stacks: map[string]reviewedPlan{}}
+	w.shown = &review{Tree: tree, Stacks: map[string]reviewedPlan{}}
 	keep := func(p Pipeline, outcomes ...*deploy.Outcome) (err error) {
 		for _, o := range outcomes {
 			kept := reviewedPlan{Status: o.Status}
@@ -114,7 +181,7 @@ func (w *work) plan(ctx context.Context, pr *forge.PullRequest, head, tree strin
 				kept.Preview = o.Preview.ID
 				kept.Digest, err = p.Digest(ctx, o)
 			}
-			shown.Stacks[o.Name] = kept
+			w.shown.Stacks[o.Name] = kept
 		}
 		return err
 	}
@@ -126,14 +193,6 @@ func (w *work) plan(ctx context.Context, pr *forge.PullRequest, head, tree strin
 		return o, keep(p, o)
 	})
 	if err := errors.Join(err, ctx.Err()); err != nil {
-		return err
-	}
-	approvals, err := w.Forge.Approvals(ctx, pr.Number)
-	if err != nil {
-		return err
-	}
-	shown.Approvers = approversOf(approvals, head, nil)
-	if err := w.book.addReview(ctx, pr.Number, head, shown); err != nil {
 		return err
 	}
 	w.concludeReview()
@@ -155,6 +214,7 @@ func (w *work) concludeReview() {
 	default:
 		w.end(forge.Success, "Merging deploys this: "+w.totals())
 	}
+	w.Verdict += w.leftovers()
 	if w.count(deploy.Waiting) > 0 && w.settings.reviewed(w.Environment) {
 		w.note("A waiting stack is planned once its upstream is applied. That plan will wait here for its own approval.")
 	}
@@ -166,14 +226,4 @@ func (w *work) concludeReview() {
 	if len(w.reached) > 0 && !w.settings.trunk() {
 		w.note("Shared files change too. Once they are in their branches, this also reaches %s.", codes(w.reached))
 	}
-}
-
-// approversOf returns who approved a head, less those who are barred.
-func approversOf(approvals []forge.Approval, head string, barred []string) (users []string) {
-	for _, a := range approvals {
-		if (a.Commit == "" || a.Commit == head) && !among(barred, a.User) {
-			users = append(users, a.User)
-		}
-	}
-	return users
 }

@@ -65,9 +65,12 @@ func (s settings) applies(branch string) bool {
 }
 
 // environments returns a repository's in the order that the trunk flow applies them: those that
-// kiso.yaml lists, and then the organisation's first and production last.
-func (s settings) environments(repo *stack.Repo) []string {
+// kiso.yaml lists, and then the organisation's first and production last. It puts more among them.
+func (s settings) environments(repo *stack.Repo, more ...string) []string {
 	all := map[string]bool{}
+	for _, env := range more {
+		all[env] = true
+	}
 	for _, st := range repo.Stacks {
 		all[EnvironmentOf(st.Environment)] = true
 	}

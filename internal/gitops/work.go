@@ -44,6 +44,10 @@ type work struct {
 	book     Ledger
 	progress progress
 	orders   []Order
+	// lastSeen is the ID of the last progress that it read or wrote.
+	lastSeen string
+	// overlapped says that another run wrote progress meanwhile, so its applies may have come after these plans.
+	overlapped bool
 
 	stacks []*stack.Stack
 	// renamed holds the new paths that Git saw deleted stacks' files move to, by old path.
@@ -51,6 +55,10 @@ type work struct {
 	deleted []string
 	// reached names the other environments that a change to shared files will reach.
 	reached []string
+	// orphans counts the deleted stacks whose resources are left alone.
+	orphans int
+	// shown is what a review's comment is to show.
+	shown *review
 }
 
 func (s *situation) newWork(ctx context.Context, section *Section, job Job) (*work, error) {
@@ -63,15 +71,20 @@ func (s *situation) newWork(ctx context.Context, section *Section, job Job) (*wo
 	if w.progress, err = w.book.progress(ctx); err != nil {
 		return nil, err
 	}
+	w.lastSeen = w.progress.ID
 	w.orders, err = w.book.orders(ctx)
 	return w, err
+}
+
+func (w *work) allStacks() []*stack.Stack {
+	return slices.DeleteFunc(slices.Clone(w.job.Repo.Stacks), func(st *stack.Stack) bool { return EnvironmentOf(st.Environment) != w.Environment })
 }
 
 // choose picks the stacks that differ from the environment's last whole apply, so
 // that whatever a failed or skipped build left is caught up. Without one it picks them all.
 func (w *work) choose(ctx context.Context) error {
 	repo := w.job.Repo
-	w.stacks = slices.DeleteFunc(slices.Clone(repo.Stacks), func(st *stack.Stack) bool { return EnvironmentOf(st.Environment) != w.Environment })
+	w.stacks, w.deleted = w.allStacks(), nil
 	if len(repo.Stacks) == 0 || w.progress.Commit == "" || !w.Mirror.contains(ctx, w.job.Commit, w.progress.Commit) {
 		return nil
 	}
@@ -146,6 +159,14 @@ func (w *work) with(ctx context.Context, destroy bool, do func(Pipeline) error) 
 	return err
 }
 
+// leftovers ends a verdict. Without a pull request, the status is all that people see.
+func (w *work) leftovers() string {
+	if w.orphans == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; deleted stacks that still have resources: %d", w.orphans)
+}
+
 // doomed returns the deleted stacks to destroy, and notes those that must be left to a person.
 func (w *work) doomed(ctx context.Context, p Pipeline) (doomed []*deploy.Target, err error) {
 	removed, err := p.Removed(ctx, w.job.Repo.Root, "")
@@ -159,11 +180,13 @@ func (w *work) doomed(ctx context.Context, p Pipeline) (doomed []*deploy.Target,
 		switch _, frozen := frozen(w.orders)[r.Name]; {
 		case r.Settled || r.MovedTo != "":
 		case w.renamed[path] != "":
+			w.orphans++
 			w.note("%s seems renamed to %s, but its state did not move. Its resources are left alone; move the state, or run `kiso destroy` on it.", code(r.Name), code(w.renamed[path]))
 		case w.settings.reviewed(w.Environment) && slices.Contains(w.deleted, path) && !r.Shadowed && !frozen:
 			doomed = append(doomed, r.Target)
 		default:
-			w.note("%s is no longer in the repository, but its state has resources (%d). They are left alone until `kiso destroy` is run on it.", code(r.Name), r.Resources)
+			w.orphans++
+			w.note("%s is no longer in the repository, but its state has resources (%d). They are left alone until somebody runs %s.", code(r.Name), r.Resources, code("kiso destroy "+r.Name))
 		}
 	}
 	for _, path := range unseen {

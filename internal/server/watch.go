@@ -49,7 +49,7 @@ func (s *Server) watch(ctx context.Context, tokens *access.Tokens, inside http.R
 	door := &api.GitOps{Project: project, Ledgers: bucket.Folder(s.watchDir("ledgers"))}
 	agent := &gitops.Agent{
 		Mirror: &gitops.Mirror{URL: w.Forge.URL, Dir: s.watchDir("mirror.git")}, Dir: w.Dir, Link: s.cfg.URL,
-		Bucket: func(string, string) (*bucket.Bucket, error) { return door.Ledgers, nil }, Confined: true,
+		Bucket: func(string, string) (*bucket.Bucket, error) { return door.Ledgers, nil }, Confined: true, Rehearsal: s.cfg.Deploy.Sandbox != nil,
 		Open: func(ctx context.Context, job gitops.Job) (gitops.Pipeline, error) {
 			return remote.Open(ctx, remote.Config{
 				Client: clients[job.Review], Location: w.Location, ServiceAccount: w.Accounts[job.Environment], Rehearsal: s.cfg.Deploy.Sandbox != nil,
