@@ -74,10 +74,50 @@ func (s *Service) SourcesOf(p *store.Preview, files []string) (map[string][]stri
 // Staleness says why a preview can no longer be applied, as far as the store can tell, or returns "".
 func (s *Service) Staleness(ctx context.Context, p *store.Preview) (string, error) {
 	err := s.checkApplicable(ctx, p)
+	if err == nil {
+		err = s.checkUpstreamCopies(ctx, p)
+	}
 	if stale, ok := errors.AsType[*StaleError](err); ok {
 		return stale.Reason, nil
 	}
 	return "", err
+}
+
+// checkUpstreamCopies is checkUpstream without an engine. It goes only by states that are newer
+// than the preview, since an older one may lack outputs that were planned along with it.
+func (s *Service) checkUpstreamCopies(ctx context.Context, p *store.Preview) (err error) {
+	states := map[string]*tfstate.State{}
+	for _, read := range p.Upstream {
+		state, known := states[read.Stack]
+		if !known {
+			if state, err = s.copySince(ctx, p, read.Stack); err != nil {
+				return err
+			}
+			states[read.Stack] = state
+		}
+		if state != nil && !state.Encrypted && fingerprintOutput(state, read.Output) != read.Hash {
+			return &StaleError{p.ID, "the outputs of " + read.Stack + " have changed since it was planned"}
+		}
+	}
+	return nil
+}
+
+// copySince returns the state that another stack of a preview's repository has had since it was made, or nil.
+func (s *Service) copySince(ctx context.Context, p *store.Preview, stack string) (*tfstate.State, error) {
+	own, err := s.store.Deployment(ctx, p.Deployment)
+	if err != nil {
+		return nil, err
+	}
+	dir, _, _ := strings.Cut(stack, "@")
+	found, err := s.store.DeploymentsAt(ctx, own.Repository, dir)
+	if found = slices.DeleteFunc(found, func(d *store.Deployment) bool { return d.Stack != stack }); len(found) != 1 {
+		return nil, err // only the repository can say which workspace was read
+	}
+	v, err := store.Optional(s.store.LatestState(ctx, found[0].ID))
+	if v == nil || v.Created.Before(p.Created) {
+		return nil, err
+	}
+	return s.store.ReadState(v)
 }
 
 // LogSoFar is Log without the wait for more.

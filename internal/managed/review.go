@@ -110,7 +110,8 @@ func (s *Service) Replan(ctx context.Context, r Request, name string) (string, e
 	id := store.NewID("p")
 	_, err = s.createPreview(ctx, r, locationOf(name), id, spec, func(j *job, _ *deployment) error {
 		// Whoever wrote the change is still its author, and may not approve it.
-		j.Work, j.RollbackOf, j.ForApply, j.Authors = old.Work, old.RollbackOf, true, append(j.Authors, old.Authors...)
+		j.Work, j.RollbackOf, j.Authors = old.Work, old.RollbackOf, append(j.Authors, old.Authors...)
+		j.PullRequest, j.ForApply = old.PullRequest, old.PullRequest == ""
 		return s.repeat(j, old)
 	})
 	return locationOf(name) + "/previews/" + id, err

@@ -16,8 +16,12 @@ import (
 	"github.com/kiso-iac/kiso/internal/store"
 )
 
-// New is the status of a deployment that has no revision and no changes planned.
-const New deploy.Status = "new"
+const (
+	// New is the status of a deployment that has no revision and no changes planned.
+	New deploy.Status = "new"
+	// Proposed is that of one whose planned changes are a pull request's.
+	Proposed deploy.Status = "proposed"
+)
 
 // Standing is where a deployment stands, in a line.
 type Standing struct {
@@ -120,8 +124,10 @@ func standingOf(d *deployment, latest *store.Preview) *Standing {
 	switch state := d.view.GetState(); {
 	case state == configpb.Deployment_FAILED:
 		st.Status = deploy.Failed
-	case latest != nil && latest.Changes && latest.Created.After(st.Updated):
-		st.Status = deploy.Planned
+	case latest != nil && latest.Changes && !latest.Config.Mode.RefreshOnly && latest.Created.After(st.Updated):
+		if st.Status = deploy.Planned; latest.PullRequest != "" {
+			st.Status = Proposed
+		}
 	case state == configpb.Deployment_ACTIVE:
 		st.Status = deploy.Applied
 	}
