@@ -3,6 +3,8 @@ package tfstate
 import (
 	"encoding/json"
 
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
 	"github.com/kiso-iac/kiso/internal/redact"
 )
 
@@ -63,6 +65,18 @@ func follow(value json.RawMessage, path []pathStep) json.RawMessage {
 			value = list[index]
 		default:
 			return value
+		}
+		value = unwrap(value)
+	}
+	return value
+}
+
+// unwrap strips the {"value": …, "type": …} in which state keeps an attribute of any type. Paths leave that level out.
+func unwrap(value json.RawMessage) json.RawMessage {
+	var object map[string]json.RawMessage
+	if json.Unmarshal(value, &object) == nil && len(object) == 2 && object["value"] != nil {
+		if _, err := ctyjson.UnmarshalType(object["type"]); err == nil {
+			return object["value"]
 		}
 	}
 	return value

@@ -41,6 +41,26 @@ func TestContents(t *testing.T) {
 	}
 }
 
+func TestSecretsOfAttributesOfAnyType(t *testing.T) {
+	const state = `{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "n", "instances": [
+		{"attributes": {"input": %s}, "sensitive_attributes": [[{"type": "get_attr", "value": "input"}%s]]}]}]}`
+	for input, names := range map[string][]string{
+		`{"value": "secret", "type": "string"}`: nil,
+		`{"value": {"key": "secret", "name": "public"}, "type": ["object", {"key": "string", "name": "string"}]}`:     {"key"},
+		`{"type": ["map", ["map", "string"]], "value": {"value": {"key": "secret", "name": "public"}}}`:               {"value", "key"},
+		`{"value": {"value": "secret", "type": "public"}, "type": ["object", {"value": "string", "type": "string"}]}`: {"value"},
+		`{"value": "secret", "type": "public"}`: {"value"},
+	} {
+		var path strings.Builder
+		for _, name := range names {
+			fmt.Fprintf(&path, `, {"type": "get_attr", "value": %q}`, name)
+		}
+		if got := parse(t, fmt.Sprintf(state, input, &path)).Secrets(); !slices.Equal(got, []string{"secret"}) {
+			t.Errorf("%s at %s has the secrets %q", input, names, got)
+		}
+	}
+}
+
 func TestHash(t *testing.T) {
 	hash := parse(t, sample).Hash
 	if saved := "\ufeff" + strings.NewReplacer("\n", "\r\n", ": ", ":", "1.5.7", "1.9.0").Replace(sample); parse(t, saved).Hash != hash {
