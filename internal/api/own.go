@@ -61,6 +61,9 @@ var ownRoutes = []ownRoute{
 	{"EnsureStack", "POST", "{location}:ensureStack", plans, exchange.ensureStack},
 	{"ListStacks", "GET", "{location}:stacks", reads, exchange.stacks},
 	{"PlanDestroy", "POST", "{deployment}:planDestroy", plans, exchange.planDestroy},
+	{"PlanImport", "POST", "{deployment}:planImport", plans, exchange.planImport},
+	{"ListStrays", "GET", "{deployment}:strays", reads, exchange.strays},
+	{"EditState", "POST", "{deployment}:editState", manages, exchange.editState},
 	{"GetHistory", "GET", "{deployment}:history", reads, exchange.history},
 	{"GetDrift", "GET", "{deployment}:drift", reads, exchange.drifts},
 	{"GetEnvironment", "GET", "{environment}", reads, exchange.standing},
@@ -108,6 +111,8 @@ func (route ownRoute) answer(x exchange) {
 		answer any
 		locked *managed.LockedError
 	)
+	stream := &watchedWriter{ResponseWriter: x.w}
+	x.w = stream
 	err := x.gate(x.r.Context(), route.action, x.name, route.rule, func() (err error) {
 		if answer, err = route.serve(x); errors.As(err, &locked) {
 			return status.Error(codes.Aborted, err.Error())
@@ -116,6 +121,10 @@ func (route ownRoute) answer(x exchange) {
 	})
 	text, isText := answer.([]byte)
 	switch {
+	case stream.begun && (err == nil || x.r.Context().Err() != nil):
+		return
+	case stream.begun:
+		panic(http.ErrAbortHandler) // the status has gone, so only a broken stream can say that the rest is missing
 	case locked != nil:
 		x.w.WriteHeader(http.StatusLocked)
 		text = locked.Holder
@@ -130,6 +139,25 @@ func (route ownRoute) answer(x exchange) {
 	}
 	_, _ = x.w.Write(text) // likewise
 }
+
+// watchedWriter notes whether a route has begun its own answer.
+type watchedWriter struct {
+	http.ResponseWriter
+	begun bool
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	w.begun = true
+	return w.ResponseWriter.Write(p)
+}
+
+// FlushError is what http.ResponseController calls.
+func (w *watchedWriter) FlushError() error {
+	w.begun = true
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // done is the answer of a route that has nothing to say.
 type done struct{}
