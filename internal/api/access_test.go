@@ -18,12 +18,12 @@ var leastRoles = map[access.Role]string{
 		ListDeploymentGroups ProvisionDeploymentGroup DeprovisionDeploymentGroup GetDeploymentGroupRevision ListDeploymentGroupRevisions`,
 	access.Viewer: `GetDeployment ListDeployments GetRevision ListRevisions GetResource ListResources GetPreview ListPreviews
 		GetResourceChange ListResourceChanges GetResourceDrift ListResourceDrifts GetOperation ListOperations GetIamPolicy
-		GetRun GetPlan GetFindings GetLogs GetHistory GetOutputs GetSettings GetProjectSettings ListStacks GetDrift GetEnvironment GetMetrics ListObjects ReadArtifact`,
+		GetRun GetPlan GetFindings GetLogs GetHistory GetOutputs GetSettings GetProjectSettings ListStacks ListStrays GetDrift GetEnvironment GetMetrics ListObjects ReadArtifact`,
 	access.Planner: `CreateDeployment UpdateDeployment CreatePreview DeletePreview CancelOperation
-		Cancel Rollback ApplyPreview PlanStack EnsureStack PlanDestroy GetDigest ReadSource WriteObject DeleteObject CreateBucket`,
+		Cancel Rollback ApplyPreview PlanStack EnsureStack PlanDestroy PlanImport GetDigest ReadSource WriteObject DeleteObject CreateBucket`,
 	access.Approver: `LockDeployment UnlockDeployment ExportLockInfo DeleteOperation ExportDeploymentStatefile ExportRevisionStatefile
 		ExportPreviewResult Approve Reject GiveOrder ReadState LockState UnlockState`,
-	access.Admin: `DeleteDeployment ImportStatefile DeleteStatefile SetIamPolicy SetSettings SetProjectSettings WriteState PushState
+	access.Admin: `DeleteDeployment ImportStatefile DeleteStatefile SetIamPolicy SetSettings SetProjectSettings WriteState PushState EditState
 		ListTokens CreateToken RevokeToken ListAudit`,
 }
 

@@ -24,6 +24,8 @@ type options struct {
 	yes           bool
 	// localOnly names the command or flag, if any, that a server cannot do.
 	localOnly string
+	// location is set if a deployment's name says where on the server it is.
+	location string
 
 	vars                    []run.Layer
 	since, from             string
@@ -113,7 +115,11 @@ func (o *options) addYesFlag(cmd *cobra.Command) {
 // addApplyFlags adds the flags of a command that can make a revision.
 func (o *options) addApplyFlags(cmd *cobra.Command) {
 	o.addYesFlag(cmd)
+	o.addBreakGlassFlag(cmd)
 	o.applies = true
+}
+
+func (o *options) addBreakGlassFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&o.breakGlass, "break-glass", "", "change a protected environment by hand, and record this `reason`")
 }
 

@@ -52,6 +52,8 @@ func newEntryReport(e deploy.Entry) entryReport {
 		report.Kind = "destroy"
 	case p.Config.Mode.RefreshOnly:
 		report.Kind = "refresh"
+	case p.Config.Mode.Importing():
+		report.Kind = "import"
 	case p.RollbackOf != "":
 		report.Kind = "rollback"
 	}

@@ -28,6 +28,7 @@ type pipeline interface {
 	ApplyPreview(ctx context.Context, id, dir, env string, review deploy.Review) (*deploy.Outcome, error)
 	Rollback(ctx context.Context, t *deploy.Target, revision string, review deploy.Review) (*deploy.Outcome, error)
 	DestroyRemoved(context.Context, *deploy.Target, deploy.Review) (*deploy.Outcome, error)
+	Adopt(context.Context, *deploy.Target, deploy.Adoption, deploy.Review) (*deploy.Outcome, error)
 
 	Target(context.Context, *stack.Stack) (*deploy.Target, error)
 	FormerTarget(ctx context.Context, dir, env, workspace string) (*deploy.Target, error)
@@ -44,6 +45,8 @@ type pipeline interface {
 	StateVersion(ctx context.Context, t *deploy.Target, number int) (*tfstate.State, error)
 	StateVersions(context.Context, *deploy.Target) ([]*store.StateVersion, error)
 	PushState(ctx context.Context, t *deploy.Target, next *tfstate.State, force bool) (*store.StateVersion, error)
+	EditState(ctx context.Context, t *deploy.Target, edit run.Edit, confirm func(*deploy.StateEdit) error) (*deploy.StateEdit, error)
+	Strays(context.Context, *deploy.Target) ([]store.Stray, error)
 	Unlock(ctx context.Context, t *deploy.Target, confirm func(holder string) error) (bool, error)
 
 	Close() error
@@ -96,7 +99,9 @@ func greetServer(ctx context.Context, o *options) (*remote.Client, string, error
 	if o.sandbox && !server.Sandbox {
 		return nil, "", fmt.Errorf("%s is not a sandbox, so --sandbox would act on real infrastructure; unset KISO_SERVER to rehearse on this machine", client.URL)
 	}
-	o.sandbox = server.Sandbox
+	if o.sandbox = server.Sandbox; o.location != "" {
+		return client, o.location, nil
+	}
 	location, err := serverLocation(server.Sandbox)
 	return client, location, err
 }

@@ -109,8 +109,9 @@ func printDiagnostic(out *os.File, subject string, d run.Diagnostic) {
 // diagnosticLog prints each stack's diagnostics once, and one that several
 // stacks share, such as missing credentials, once for all of them.
 type diagnosticLog struct {
-	out   *os.File
-	shown map[stackDiagnostic]bool
+	out     *os.File
+	sandbox bool
+	shown   map[stackDiagnostic]bool
 }
 
 type stackDiagnostic struct {
@@ -122,7 +123,7 @@ func (l *diagnosticLog) print(outcomes []*deploy.Outcome) {
 	var order []run.Diagnostic
 	stacks := map[run.Diagnostic][]string{}
 	for _, o := range outcomes {
-		for _, d := range slices.Concat(o.Diagnostics, strayDiagnostic(o.Revision)) {
+		for _, d := range slices.Concat(o.Diagnostics, strayDiagnostic(o.Revision, l.sandbox)) {
 			if key := (stackDiagnostic{o.Name, d}); !l.shown[key] {
 				l.shown[key] = true
 				if stacks[d] = append(stacks[d], o.Name); len(stacks[d]) == 1 {
@@ -142,9 +143,13 @@ func (l *diagnosticLog) print(outcomes []*deploy.Outcome) {
 }
 
 // strayDiagnostic lists what an interrupted revision may have left out of state.
-func strayDiagnostic(r *store.Revision) []run.Diagnostic {
+func strayDiagnostic(r *store.Revision, sandbox bool) []run.Diagnostic {
 	if r == nil || len(r.Strays) == 0 {
 		return nil
+	}
+	recovery := "kiso recover PATH"
+	if sandbox {
+		recovery += " --sandbox"
 	}
 	var lines []string
 	for _, stray := range r.Strays {
@@ -152,7 +157,7 @@ func strayDiagnostic(r *store.Revision) []run.Diagnostic {
 	}
 	return []run.Diagnostic{{
 		Warning: true, Summary: count(len(r.Strays), "resource") + " may exist without being in state", Detail: strings.Join(lines, "\n"),
-		Next: "Look for each one. Adopt what exists with an import block, or delete it, before you apply again.",
+		Next: "Before you apply again, run `" + recovery + "`.",
 	}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/kiso-iac/kiso/internal/deploy"
 	"github.com/kiso-iac/kiso/internal/plan"
 	"github.com/kiso-iac/kiso/internal/run"
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // reportsStacks annotates the commands whose --json is a report, even when they fail.
@@ -34,6 +35,7 @@ type stackReport struct {
 	Changes      []plan.Change      `json:"changes,omitempty"`
 	Diagnostics  []run.Diagnostic   `json:"diagnostics,omitempty"`
 	Strays       []run.Stray        `json:"strays,omitempty"`
+	Earlier      []store.Stray      `json:"earlier_strays,omitempty"`
 }
 
 func newReport(sel *selection, outcomes []*deploy.Outcome, err error) report {
@@ -45,7 +47,7 @@ func newReport(sel *selection, outcomes []*deploy.Outcome, err error) report {
 		entry := stackReport{Name: o.Name, Status: o.Status, Reason: o.Reason, PickedFor: sel.picked[o.Name], Diagnostics: o.Diagnostics}
 		entry.Findings, entry.Paths, entry.PathsOmitted = append([]check.Finding{}, o.Checks.Findings...), o.Checks.Paths, o.Checks.PathsOmitted
 		if o.Preview != nil {
-			entry.Preview, entry.Summary = o.Preview.ID, o.Preview.Summary
+			entry.Preview, entry.Summary, entry.Earlier = o.Preview.ID, o.Preview.Summary, o.Preview.Strays
 		}
 		if o.Plan != nil {
 			entry.Changes = o.Plan.Changes()

@@ -125,7 +125,7 @@ and keeps their history. With --sandbox it rehearses against a local simulator.`
 		{"Change", []*cobra.Command{a.planCommand(), a.applyCommand(), a.destroyCommand(), a.rollbackCommand()}},
 		{"Check", []*cobra.Command{a.checkCommand(), a.driftCommand(), a.reachCommand(), a.diagramCommand(), a.explainCommand()}},
 		{"Inspect", []*cobra.Command{a.stacksCommand(), a.historyCommand(), a.showCommand(), a.logsCommand(), a.outputCommand(), a.inputsCommand(), a.uiCommand()}},
-		{"Manage", []*cobra.Command{a.stateCommand(), a.sandboxCommand()}},
+		{"Manage", []*cobra.Command{a.recoverCommand(), a.importCommand(), a.stateCommand(), a.sandboxCommand()}},
 		{"Automate", []*cobra.Command{
 			a.ciCommand(), a.branchesCommand(), a.orderCommand(gitops.Freeze), a.orderCommand(gitops.Unfreeze), a.orderCommand(gitops.Retry),
 		}},

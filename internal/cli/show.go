@@ -109,7 +109,7 @@ func (a *app) show(ctx context.Context, s *session, e deploy.Entry) error {
 	}
 	printPaths(a.out, &r.Report)
 	printFindings(a.out, e.Preview.Stack, r.Findings)
-	for _, d := range slices.Concat(r.Diagnostics, strayDiagnostic(e.Revision)) {
+	for _, d := range slices.Concat(r.Diagnostics, strayDiagnostic(e.Revision, s.opts.sandbox)) {
 		fmt.Fprintln(a.out)
 		printDiagnostic(a.out, "", d)
 	}

@@ -20,9 +20,10 @@ import (
 func (a *app) stateCommand() *cobra.Command {
 	return parent(&cobra.Command{
 		Use:     "state",
-		Short:   "Read, replace, unlock or move a stack's state",
+		Short:   "Read, edit, replace, unlock or move a stack's state",
 		Example: "  kiso state pull network > network.tfstate\n  kiso state versions network",
-	}, a.statePullCommand(), a.statePushCommand(), a.stateVersionsCommand(), a.stateUnlockCommand(), a.stateMigrateCommand())
+	}, a.stateListCommand(), a.stateMoveCommand(), a.stateRemoveCommand(),
+		a.statePullCommand(), a.statePushCommand(), a.stateVersionsCommand(), a.stateUnlockCommand(), a.stateMigrateCommand())
 }
 
 func (a *app) statePullCommand() *cobra.Command {
@@ -38,7 +39,7 @@ func (a *app) statePullCommand() *cobra.Command {
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return a.withTarget(ctx, pathArg(args), &o, func(s *session, t *deploy.Target) (err error) {
+			return a.withDeployment(ctx, pathArg(args), &o, func(s *session, t *deploy.Target) (err error) {
 				var state *tfstate.State
 				if cmd.Flags().Changed("version") {
 					state, err = s.StateVersion(ctx, t, version)
@@ -80,7 +81,7 @@ func (a *app) statePushCommand() *cobra.Command {
 			if (len(args) == 2) == cmd.Flags().Changed("version") {
 				return errors.New("give either a FILE to push or --version")
 			}
-			return a.withTarget(ctx, args[0], &o, func(s *session, t *deploy.Target) (err error) {
+			return a.withDeployment(ctx, args[0], &o, func(s *session, t *deploy.Target) (err error) {
 				var state *tfstate.State
 				if len(args) == 2 {
 					state, err = a.readStateFile(args[1])
@@ -136,7 +137,7 @@ func (a *app) stateVersionsCommand() *cobra.Command {
 		Example: "  kiso state versions network",
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withTarget(cmd.Context(), pathArg(args), &o, func(s *session, t *deploy.Target) error {
+			return a.withDeployment(cmd.Context(), pathArg(args), &o, func(s *session, t *deploy.Target) error {
 				versions, err := s.StateVersions(cmd.Context(), t)
 				if err != nil {
 					return err
@@ -177,7 +178,7 @@ The unlock is recorded in the stack's history.`,
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			return a.withTarget(ctx, pathArg(args), &o, func(s *session, t *deploy.Target) error {
+			return a.withDeployment(ctx, pathArg(args), &o, func(s *session, t *deploy.Target) error {
 				name := redact.Printable(t.Name)
 				freed, err := s.Unlock(ctx, t, func(holder string) error {
 					defer a.progress.Pause()()

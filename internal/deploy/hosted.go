@@ -53,6 +53,8 @@ type Work struct {
 	SkipChecks []string `json:"skip_checks,omitempty"`
 	// Leaving names the stacks that the same command destroys.
 	Leaving []string `json:"leaving,omitempty"`
+	// Adopt makes it a plan of imports. An ID may be a secret, so it is not part of Mode, which viewers see.
+	Adopt *Adoption `json:"adopt,omitempty"`
 }
 
 // Submission is a configuration that somebody handed to a server.
@@ -65,8 +67,9 @@ type Submission struct {
 
 // Hosted plans and applies one submission.
 type Hosted struct {
-	p  *Pipeline
-	st *stack.Stack
+	p     *Pipeline
+	st    *stack.Stack
+	adopt *Adoption
 }
 
 // Hosted reads a submission's files. Its errors are the submitter's.
@@ -90,7 +93,7 @@ func (s *Service) Hosted(ctx context.Context, sub Submission) (*Hosted, error) {
 	})
 	p := s.Pipeline(repo, Options{Vars: sub.Vars, Env: sub.Env, Mode: sub.Mode, Policy: policy})
 	p.hosted, p.leaving = &Target{st.Name, st, d}, sub.Leaving
-	return &Hosted{p, st}, nil
+	return &Hosted{p, st, sub.Adopt}, nil
 }
 
 func (sub Submission) load() (*stack.Repo, *stack.Stack, error) {
@@ -166,7 +169,12 @@ func (h *Hosted) Plan(ctx context.Context, upstream []Upstream, forApply bool) *
 	o := &Outcome{Name: h.st.Name, stack: h.st}
 	before, err := h.recall(ctx, upstream)
 	if o.Finish(err); err == nil {
-		h.p.planStack(ctx, o, before, forApply)
+		if h.adopt != nil {
+			o.target = h.p.hosted
+			o.Finish(h.p.planAdoption(ctx, o, *h.adopt))
+		} else {
+			h.p.planStack(ctx, o, before, forApply)
+		}
 		h.p.sequence().Check(ctx, []*Outcome{o})
 	}
 	return o

@@ -97,6 +97,9 @@ func (s *Service) finishPreview(ctx context.Context, p *store.Preview, result *r
 		if err != nil {
 			return nil, nil, err
 		}
+		if err := s.noteStrays(ctx, p, result, state); err != nil {
+			return nil, nil, err
+		}
 		p.Secrets = append(p.Secrets, state.Secrets()...)
 		if parsed, err = s.readRunPlan(p); err != nil {
 			doubt = &run.Diagnostic{Summary: "Kiso cannot read the engine's plan", Detail: err.Error()}
@@ -132,7 +135,7 @@ func (s *Service) finishPreview(ctx context.Context, p *store.Preview, result *r
 	if err := s.store.FinishPreview(ctx, p); err != nil {
 		return nil, nil, err
 	}
-	return parsed, state, s.exec.Discard(p.ID)
+	return parsed, state, errors.Join(s.auditFreed(ctx, p.Deployment, p.Author, "a plan", result), s.exec.Discard(p.ID))
 }
 
 func (s *Service) readRunPlan(p *store.Preview) (*plan.Plan, error) {

@@ -121,6 +121,9 @@ func (s *Service) finishRevision(ctx context.Context, r *store.Revision, result 
 	if version.Unsaved {
 		newest = unsaved
 	}
+	if err := s.settle(ctx, r, result, newest); err != nil {
+		return nil, err
+	}
 	if newest.Raw != nil {
 		stored, err := s.store.AddState(ctx, version, newest)
 		if err != nil {
@@ -145,7 +148,7 @@ func (s *Service) finishRevision(ctx context.Context, r *store.Revision, result 
 	if saved.Raw == nil {
 		saved = nil
 	}
-	return saved, s.exec.Discard(r.Run)
+	return saved, errors.Join(s.auditFreed(ctx, r.Deployment, r.Author, "an apply", result), s.exec.Discard(r.Run))
 }
 
 // lastApplied returns the preview of a deployment's newest revision, or nil.

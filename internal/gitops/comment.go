@@ -164,10 +164,20 @@ func faultsText(o *deploy.Outcome, hideValues bool) string {
 		}
 		fmt.Fprintln(&b, d.Error())
 	}
-	if o.Revision != nil {
-		for _, stray := range o.Revision.Strays {
-			fmt.Fprintln(&b, stray)
+	var strays []run.Stray
+	if o.Preview != nil {
+		for _, earlier := range o.Preview.Strays {
+			strays = append(strays, earlier.Stray)
 		}
+	}
+	if o.Revision != nil {
+		strays = append(strays, o.Revision.Strays...)
+	}
+	for _, stray := range strays {
+		fmt.Fprintln(&b, stray)
+	}
+	if len(strays) > 0 {
+		fmt.Fprintln(&b, "Run `kiso recover` on this stack, from any clone.")
 	}
 	return b.String()
 }

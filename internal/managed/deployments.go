@@ -267,7 +267,7 @@ func (s *Service) DeleteDeployment(ctx context.Context, r Request, name string, 
 	if j.Account, j.Planner, _, err = s.accounts(ctx, r.Caller, name, last.Account); err != nil {
 		return nil, err
 	}
-	j.Mode = run.Mode{Destroy: true}
+	j.Mode, j.Adopt = run.Mode{Destroy: true}, nil
 	return s.addRevision(ctx, r, d, j, configpb.Revision_DELETE)
 }
 

@@ -53,6 +53,9 @@ func newReport(name string, j job, created time.Time, ended bool) *Report {
 		ID: j.From, Status: store.PreviewFailed, Created: created, Author: j.Authors[len(j.Authors)-1], Commit: j.Source.Commit,
 		RollbackOf: j.RollbackOf, PullRequest: j.PullRequest, Config: run.Config{Mode: j.Mode},
 	}
+	if j.Adopt != nil {
+		r.Preview.Config.Mode = run.ImportOnly(nil)
+	}
 	if j.Member != nil {
 		r.Preview.Stack = j.Member.Name
 	}
@@ -123,7 +126,7 @@ func (s *Service) summarise(ctx context.Context, r *Report, j job) (*store.Previ
 	}
 	shown := r.Preview
 	shown.Status, shown.Finished, shown.Changes, shown.Summary = p.Status, p.Finished, p.Changes, p.Summary
-	shown.PullRequest = p.PullRequest
+	shown.PullRequest, shown.Strays = p.PullRequest, p.Strays
 	shown.Config.Engine.Kind, shown.Config.Engine.Version = p.Config.Engine.Kind, p.Config.Engine.Version
 	if r.Revision != nil {
 		r.Revision.Summary = p.Summary
@@ -166,6 +169,8 @@ type History struct {
 	// Previews are those that no revision applied.
 	Previews []*Report             `json:"previews"`
 	States   []*store.StateVersion `json:"states"`
+	// Audit has the edits of its state, and the locks that Kiso freed.
+	Audit []*store.AuditEntry `json:"audit,omitempty"`
 }
 
 // History returns a deployment's.
@@ -192,6 +197,9 @@ func (s *Service) History(ctx context.Context, name string) (*History, error) {
 		return err
 	})
 	if err != nil {
+		return nil, err
+	}
+	if h.Audit, err = s.store.AuditEntries(ctx, d.detail.ID); err != nil {
 		return nil, err
 	}
 	h.States, err = s.store.StateVersions(ctx, d.detail.ID)

@@ -8,46 +8,32 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/kiso-iac/kiso/internal/deploy"
 	"github.com/kiso-iac/kiso/internal/inventory"
-	"github.com/kiso-iac/kiso/internal/maybe"
 	"github.com/kiso-iac/kiso/internal/plan"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/tfstate"
 )
 
-// asset is how Cloud Asset Inventory knows a resource type.
-type asset struct {
-	// kind is like "compute.googleapis.com/Network".
-	kind string
-	// id is the provider's ID, which it imports by. Attributes stand in braces.
-	id string
+// assets are the names by which Cloud Asset Inventory knows resource types.
+var assets = map[string]string{
+	"google_compute_network":    "compute.googleapis.com/Network",
+	"google_compute_subnetwork": "compute.googleapis.com/Subnetwork",
+	"google_compute_firewall":   "compute.googleapis.com/Firewall",
+	"google_compute_route":      "compute.googleapis.com/Route",
+	"google_compute_router":     "compute.googleapis.com/Router",
+	"google_compute_address":    "compute.googleapis.com/Address",
+	"google_compute_instance":   "compute.googleapis.com/Instance",
+	"google_compute_disk":       "compute.googleapis.com/Disk",
+	"google_container_cluster":  "container.googleapis.com/Cluster",
+	"google_dns_managed_zone":   "dns.googleapis.com/ManagedZone",
+	"google_storage_bucket":     "storage.googleapis.com/Bucket",
+	"google_service_account":    "iam.googleapis.com/ServiceAccount",
+	"google_project":            "cloudresourcemanager.googleapis.com/Project",
 }
-
-var assets = map[string]asset{
-	"google_compute_network":    {"compute.googleapis.com/Network", "projects/{project}/global/networks/{name}"},
-	"google_compute_subnetwork": {"compute.googleapis.com/Subnetwork", "projects/{project}/regions/{region}/subnetworks/{name}"},
-	"google_compute_firewall":   {"compute.googleapis.com/Firewall", "projects/{project}/global/firewalls/{name}"},
-	"google_compute_route":      {"compute.googleapis.com/Route", "projects/{project}/global/routes/{name}"},
-	"google_compute_router":     {"compute.googleapis.com/Router", "projects/{project}/regions/{region}/routers/{name}"},
-	"google_compute_address":    {"compute.googleapis.com/Address", "projects/{project}/regions/{region}/addresses/{name}"},
-	"google_compute_instance":   {"compute.googleapis.com/Instance", "projects/{project}/zones/{zone}/instances/{name}"},
-	"google_compute_disk":       {"compute.googleapis.com/Disk", "projects/{project}/zones/{zone}/disks/{name}"},
-	"google_container_cluster":  {"container.googleapis.com/Cluster", "projects/{project}/locations/{location}/clusters/{name}"},
-	"google_dns_managed_zone":   {"dns.googleapis.com/ManagedZone", "projects/{project}/managedZones/{name}"},
-	"google_storage_bucket":     {"storage.googleapis.com/Bucket", "{name}"},
-	"google_service_account":    {"iam.googleapis.com/ServiceAccount", "projects/{project}/serviceAccounts/{email}"},
-	"google_project":            {"cloudresourcemanager.googleapis.com/Project", "projects/{project_id}"},
-}
-
-var attribute = regexp.MustCompile(`\{\w+\}`)
 
 // plannedIDs returns the IDs that a plan's resources of those types will have, by address.
 func (r *runner) plannedIDs(o *deploy.Outcome) map[string]string {
@@ -57,10 +43,7 @@ func (r *runner) plannedIDs(o *deploy.Outcome) map[string]string {
 		inv = &inventory.Inventory{}
 	}
 	for _, item := range inv.Resources {
-		id := attribute.ReplaceAllStringFunc(assets[item.Type].id, func(name string) string {
-			return string(cmp.Or(item.After().Get(strings.Trim(name, "{}")).Text(), maybe.Anything))
-		})
-		if id != "" && maybe.Text(id).Known() && !item.Data {
+		if id := item.ImportID(); id != "" && assets[item.Type] != "" {
 			ids[item.Address] = id
 		}
 	}
@@ -88,15 +71,9 @@ func IntentOf(action plan.Action) string {
 	return cmp.Or(map[plan.Action]string{plan.Create: "CREATE", plan.Update: "UPDATE", plan.Delete: "DELETE", plan.Replace: "RECREATE"}[action], "UNCHANGED")
 }
 
-// TypeOf returns the resource type in an address.
-func TypeOf(address string) string {
-	parts := strings.Split(plan.BlockAddress(address), ".")
-	return parts[max(len(parts)-2, 0)]
-}
-
 // IDOf returns the last part of the API name of the resource at an address, such as "compute-network-1a2b3c4d".
 func IDOf(address string) string {
-	return fmt.Sprintf("%s-%.4x", strings.ReplaceAll(strings.TrimPrefix(TypeOf(address), "google_"), "_", "-"), sha256.Sum256([]byte(address)))
+	return fmt.Sprintf("%s-%.4x", strings.ReplaceAll(strings.TrimPrefix(plan.TypeOf(address), "google_"), "_", "-"), sha256.Sum256([]byte(address)))
 }
 
 // resources lists what a plan touches and what the state holds. Without a state, they are only planned.
@@ -121,7 +98,7 @@ func (r *runner) resources(o *deploy.Outcome, state *tfstate.State) []Resource {
 	}
 	list := []Resource{}
 	for _, address := range slices.Sorted(maps.Keys(intents)) {
-		item := Resource{Address: address, Type: TypeOf(address), Intent: intents[address], State: "PLANNED"}
+		item := Resource{Address: address, Type: plan.TypeOf(address), Intent: intents[address], State: "PLANNED"}
 		_, exists := existing[address]
 		switch {
 		case state == nil:
@@ -130,7 +107,7 @@ func (r *runner) resources(o *deploy.Outcome, state *tfstate.State) []Resource {
 		case o.Done(), item.Intent == "UNCHANGED", exists && item.Intent == "CREATE", !exists && item.Intent == "DELETE":
 			item.State = "RECONCILED"
 		}
-		if kind := assets[item.Type].kind; kind != "" && ids[address] != "" {
+		if kind := assets[item.Type]; kind != "" && ids[address] != "" {
 			service, _, _ := strings.Cut(kind, "/")
 			item.Assets = map[string]AssetName{kind: {"//" + service + "/" + mask(ids[address])}}
 		}
@@ -151,8 +128,8 @@ func (r *runner) importConflicts(o *deploy.Outcome) bool {
 	for _, d := range faults(o) {
 		if httpCode(d) == http.StatusConflict && ids[d.Address] != "" && !slices.Contains(r.Imports, d.Address) {
 			r.Imports = append(r.Imports, d.Address)
-			// The address is the engine's own, and so is valid HCL.
-			blocks = fmt.Appendf(blocks, "import {\n  to = %s\n  id = %s\n}\n", d.Address, hclwrite.TokensForValue(cty.StringVal(ids[d.Address])).Bytes())
+			block, _ := run.Import{Address: d.Address, ID: ids[d.Address]}.Block() // the address is the engine's own
+			blocks = append(blocks, block...)
 		}
 	}
 	if blocks == nil {

@@ -200,6 +200,9 @@ func (r *runner) failure(ctx context.Context, o *deploy.Outcome) error {
 	for _, stray := range r.Result.Strays {
 		lines = append(lines, stray.String()+".")
 	}
+	if len(r.Result.Strays) > 0 {
+		lines = append(lines, "Before you apply again, run `kiso recover "+prefix(r.name, 3)+"`.")
+	}
 	text := strings.Join(lines, "\n")
 	switch {
 	case ctx.Err() != nil:

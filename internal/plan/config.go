@@ -164,3 +164,9 @@ func join(parent, name string) string {
 	}
 	return parent + "." + name
 }
+
+// TypeOf returns the resource type in an address.
+func TypeOf(address string) string {
+	parts := strings.Split(BlockAddress(address), ".")
+	return parts[max(len(parts)-2, 0)]
+}

@@ -85,9 +85,10 @@ func (p *Pipeline) history(ctx context.Context, t *deploy.Target) (h managed.His
 	return h, err
 }
 
-// History returns a target's revisions and previews. The audit log is the administrator's.
+// History returns a target's revisions, previews and edits of state. The rest of the audit log is the administrator's.
 func (p *Pipeline) History(ctx context.Context, t *deploy.Target) (h deploy.History, err error) {
 	theirs, err := p.history(ctx, t)
+	h.Audit = theirs.Audit
 	for _, r := range theirs.Revisions {
 		h.Entries = append(h.Entries, p.entry(r))
 	}

@@ -55,8 +55,10 @@ func (p *Pipeline) PushState(ctx context.Context, t *deploy.Target, next *tfstat
 	if t.Stack != nil && t.Stack.LocalStatePath() == "" {
 		return nil, deploy.ErrOwnBackend
 	}
-	if err := p.Call(ctx, http.MethodPost, p.Location+":ensureStack", deploy.Member{Key: t.Deployment.Key, Name: t.Name}, nil); err != nil {
-		return nil, err
+	if t.Deployment.Repository != "" { // one that was named is there already
+		if err := p.Call(ctx, http.MethodPost, p.Location+":ensureStack", deploy.Member{Key: t.Deployment.Key, Name: t.Name}, nil); err != nil {
+			return nil, err
+		}
 	}
 	var v store.StateVersion
 	return &v, p.Call(ctx, http.MethodPut, fmt.Sprintf("%s/state?force=%t", t.Deployment.ID, force), next.Raw, &v)

@@ -30,10 +30,12 @@ type Result struct {
 	ProviderLock string `json:"provider_lock,omitempty"`
 	// Began is whether the engine's apply was started. If not, nothing changed.
 	Began bool `json:"began,omitempty"`
-	// Strays are the resources that may exist without being in state.
+	// Strays are the resources that may exist without being in state, in the order that they were begun.
 	Strays []Stray `json:"strays,omitempty"`
 	// Holder describes the backend's lock, if OpUnlock found one.
 	Holder *LockHolder `json:"holder,omitempty"`
+	// Freed is the lock that the run's own killed engine had left in the backend.
+	Freed *LockHolder `json:"freed,omitempty"`
 }
 
 // Stray is a resource that an interrupted apply may have left out of state.
@@ -42,6 +44,8 @@ type Stray struct {
 	// Created is set if the engine reported success; otherwise the outcome is unknown.
 	Created bool   `json:"created"`
 	ID      string `json:"id,omitempty"`
+	// Replaces is the ID of the object that the state had at that address instead, if any.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 func (s Stray) String() string {

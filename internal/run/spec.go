@@ -20,6 +20,7 @@ const (
 	OpPull   Op = "pull"
 	OpPush   Op = "push"
 	OpUnlock Op = "unlock" // without Spec.LockID it only reports the holder
+	OpEdit   Op = "edit"   // of a copy, from FileStateIn to FileState
 )
 
 // The files of a run.
@@ -58,6 +59,7 @@ type Spec struct {
 	StateHash   string        `json:"state_hash,omitempty"` // OpApply: the state that was planned against
 	Force       bool          `json:"force,omitempty"`      // OpPush
 	LockID      string        `json:"lock_id,omitempty"`    // OpUnlock
+	Edit        *Edit         `json:"edit,omitempty"`       // OpEdit
 	LockTimeout time.Duration `json:"lock_timeout,omitempty"`
 	NoLock      bool          `json:"no_lock,omitempty"` // OpPlan: the account may not write to the backend
 	Parallelism int           `json:"parallelism,omitempty"`
@@ -98,6 +100,8 @@ type Mode struct {
 	Upgrade     bool     `json:"upgrade,omitempty"`
 	Targets     []string `json:"targets,omitempty"`
 	Replace     []string `json:"replace,omitempty"`
+	// Imports is set by ImportOnly. An ID may be a secret.
+	Imports []Import `json:"imports,omitempty"`
 }
 
 // BackendKind says who holds a deployment's state.

@@ -50,6 +50,8 @@ type Preview struct {
 	Diagnostics  []run.Diagnostic `json:"diagnostics,omitempty"`
 	// PullRequest is the URL of the one that it was made for.
 	PullRequest string `json:"pull_request,omitempty"`
+	// Strays are those that were unsettled when it was planned. A recovery gives each its fate.
+	Strays []Stray `json:"strays,omitempty"`
 }
 
 // UpstreamOutput is a fingerprint of an output; an empty Output means all of them.

@@ -39,6 +39,8 @@ type Revision struct {
 	StateVersion int              `json:"state_version,omitempty"`
 	Diagnostics  []run.Diagnostic `json:"diagnostics,omitempty"`
 	Strays       []run.Stray      `json:"strays,omitempty"`
+	// Settled names the earlier revisions' strays that are strays no longer.
+	Settled []StrayKey `json:"settled,omitempty"`
 	// Waivers are those that let the preview through, or quieted its warnings.
 	Waivers []check.Waiver `json:"waivers,omitempty"`
 	// BreakGlass is the reason given for applying a protected environment by hand.

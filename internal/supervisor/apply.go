@@ -58,6 +58,9 @@ func (s *supervisor) apply(ctx context.Context) error {
 	status, err := s.exec(ctx, command{args: append(args, s.dir.Path(run.FilePlan)), reads: run.FilePlan, out: stream.name, tick: tick})
 	// A provider that crashed has dropped its calls, as an interrupted one does.
 	interrupted := ctx.Err() != nil || s.crashed
+	if errors.Is(err, errKilled) {
+		s.freeOwnLock(ctx, stream)
+	}
 	err = stream.verdict(err, status == 0)
 	if s.spec.Sandbox == nil && s.spec.Confinement == nil {
 		if err := s.copyBack(before); err != nil {
@@ -101,7 +104,8 @@ func (s *supervisor) conclude(ctx context.Context, stream *stream, applyErr erro
 	if applyErr != nil {
 		s.result.Strays = stream.strays(state, interrupted)
 		for i, stray := range s.result.Strays {
-			s.result.Strays[i].Address, s.result.Strays[i].ID = s.masker.Mask(stray.Address), s.masker.Mask(stray.ID)
+			mask := s.masker.Mask
+			s.result.Strays[i] = run.Stray{Address: mask(stray.Address), Created: stray.Created, ID: mask(stray.ID), Replaces: mask(stray.Replaces)}
 		}
 	}
 	return applyErr
@@ -184,6 +188,9 @@ func (s *supervisor) salvage(ctx context.Context) error {
 	s.result.Diagnostics = append(s.result.Diagnostics, warnings...)
 	if stream.completed && len(errs) == 0 {
 		return s.conclude(ctx, stream, nil, false)
+	}
+	if len(errs) == 0 { // an engine that ends by itself says why, and unlocks
+		s.freeOwnLock(ctx, stream)
 	}
 	return s.conclude(ctx, stream, append(errs, *lost), true)
 }

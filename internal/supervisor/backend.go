@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
@@ -153,31 +152,4 @@ func (s *supervisor) push(ctx context.Context) error {
 	}
 	_, err := s.keepState(context.WithoutCancel(ctx))
 	return err
-}
-
-// probeGotLock matches the errors that `state rm` reaches only with the lock in hand.
-var probeGotLock = regexp.MustCompile(`(?i)No state file was found|Invalid target address`)
-
-// unlock frees the backend's lock with the spec's ID, or else reports its holder.
-func (s *supervisor) unlock(ctx context.Context) error {
-	if s.spec.LockID != "" {
-		return s.runText(ctx, command{args: append(append([]string{"force-unlock", "-force"}, s.earlyVarArgs()...), "--", s.spec.LockID)})
-	}
-	// No command shows a lock, but this one changes nothing and fails on it.
-	args := append([]string{"state", "rm", "-dry-run"}, s.earlyVarArgs()...)
-	err := s.runText(ctx, command{args: append(args, "kiso_probe.none")})
-	if err == nil || probeGotLock.MatchString(err.Error()) {
-		return nil
-	}
-	if s.result.Holder = lockHolder(err.Error()); s.result.Holder == nil {
-		return err
-	}
-	return nil
-}
-
-func (s *supervisor) lockTimeout() string {
-	if s.spec.NoLock {
-		return "-lock=false"
-	}
-	return "-lock-timeout=" + s.spec.LockTimeout.String()
 }

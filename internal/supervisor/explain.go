@@ -63,7 +63,10 @@ func (s *supervisor) advices() []advice {
 		}},
 		{regexp.MustCompile(errKilled.Error()), func(d *run.Diagnostic, _ []string) {
 			d.Summary = "The engine was killed"
-			d.Next = "Plan again to see what is left to do. If the backend is still locked, run " + unlock + "."
+			d.Next = "Plan again to see what is left to do."
+			if s.spec.Config.Backend.Kind == run.BackendOwn && s.result.Freed == nil {
+				d.Next += " If the backend is still locked, run " + unlock + "."
+			}
 		}},
 	}
 }
@@ -141,6 +144,9 @@ var stopNotices = []string{"execution halted", "operation canceled", "Request ca
 // dropEchoes leaves out the errors that only follow from another, or from a cancel.
 func (s *supervisor) dropEchoes(all []run.Diagnostic) []run.Diagnostic {
 	echoes := map[string]bool{}
+	for _, notice := range targetNotices {
+		echoes[notice] = s.spec.Config.Mode.Importing()
+	}
 	if s.result.Outcome == run.Cancelled {
 		for _, notice := range stopNotices {
 			echoes[notice] = true

@@ -44,8 +44,11 @@ func (s *supervisor) plan(ctx context.Context) error {
 	stream := s.newStream("plan.out")
 	defer stream.close()
 	status, err := s.exec(ctx, command{args: args, writes: run.FilePlan, out: stream.name, tick: stream.read})
+	if errors.Is(err, errKilled) {
+		s.freeOwnLock(ctx, stream)
+	}
 	if err := stream.verdict(err, status == 0 || status == exitChanges); err != nil {
-		return s.adviseOnOldHCL(err)
+		return s.adviseOnOldHCL(s.blameImports(err, stream.refreshed))
 	}
 	s.result.Changes = status == exitChanges
 

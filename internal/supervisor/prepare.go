@@ -61,6 +61,9 @@ func (s *supervisor) prepare(ctx context.Context) error {
 	if err := s.refuseEffects(modules); err != nil {
 		return err
 	}
+	if err := s.freeze(modules); err != nil {
+		return err
+	}
 	if err := s.requireCredentials(ctx, modules); err != nil {
 		return err
 	}
@@ -101,7 +104,7 @@ func (s *supervisor) layFiles() error {
 			return err
 		}
 	}
-	return s.overrideBackend()
+	return cmp.Or(s.layImports(), s.overrideBackend())
 }
 
 // loadModules returns every module, and reports whether init need install none.

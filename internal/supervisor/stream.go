@@ -74,6 +74,10 @@ type stream struct {
 	dumped    []byte
 	creations map[string]creation
 	deleted   map[string]string // the ID of each object that it set out to delete
+	refreshed map[string]bool   // by address
+	// working holds the addresses that it is in the middle of. Between began and firstWork it took the backend's lock.
+	working          map[string]bool
+	began, firstWork time.Time
 }
 
 // creation is the last news of a resource that the engine set out to create.
@@ -81,10 +85,11 @@ type creation struct {
 	kind    run.EventKind
 	address string
 	id      string
+	order   int // of its start
 }
 
 func (s *supervisor) newStream(name string) *stream {
-	return &stream{s: s, name: name, creations: map[string]creation{}, deleted: map[string]string{}}
+	return &stream{s: s, name: name, creations: map[string]creation{}, deleted: map[string]string{}, refreshed: map[string]bool{}, working: map[string]bool{}}
 }
 
 func (st *stream) close() { _ = st.file.Close() }
@@ -113,7 +118,16 @@ func (st *stream) read() {
 }
 
 func (st *stream) handle(m *message) {
-	switch m.Type {
+	switch address := m.Hook.Resource.Addr; m.Type {
+	case "version":
+		st.began = m.Time
+	case "apply_start", "refresh_start":
+		if st.working[address] = true; st.firstWork.IsZero() {
+			st.firstWork = m.Time
+		}
+	case "apply_complete", "apply_errored", "refresh_complete":
+		delete(st.working, address)
+		st.refreshed[address] = m.Type == "refresh_complete"
 	case "diagnostic":
 		d := m.Diagnostic
 		st.diagnostics = append(st.diagnostics, run.Diagnostic{
@@ -136,7 +150,11 @@ func (st *stream) handle(m *message) {
 	key := tfstate.Address(h.Resource.Module, h.Resource.Type, h.Resource.Name, h.Resource.Key)
 	switch h.Action {
 	case "create", "replace":
-		st.creations[key] = creation{kind: kind, address: h.Resource.Addr, id: h.ID}
+		c, begun := st.creations[key]
+		if !begun {
+			c.order = len(st.creations)
+		}
+		st.creations[key] = creation{kind: kind, address: h.Resource.Addr, id: h.ID, order: c.order}
 	case "delete":
 		if kind == run.EventStart {
 			st.deleted[key] = h.ID
@@ -166,20 +184,20 @@ func (st *stream) verdict(err error, ok bool) error {
 func (st *stream) strays(state *tfstate.State, interrupted bool) []run.Stray {
 	ids := state.IDs()
 	var strays []run.Stray
-	for _, key := range slices.Sorted(maps.Keys(st.creations)) {
+	for _, key := range slices.SortedFunc(maps.Keys(st.creations), func(a, b string) int { return st.creations[a].order - st.creations[b].order }) {
 		c := st.creations[key]
 		id, recorded := ids[key]
 		switch {
 		case c.kind == run.EventDone:
 			if !recorded || id != c.id && c.id != "" {
-				strays = append(strays, run.Stray{Address: c.address, Created: true, ID: c.id})
+				strays = append(strays, run.Stray{Address: c.address, Created: true, ID: c.id, Replaces: id})
 			}
 		case c.kind == run.EventStart:
 			// What the state holds at this address, if anything, may be the object being replaced.
-			strays = append(strays, run.Stray{Address: c.address})
+			strays = append(strays, run.Stray{Address: c.address, Replaces: id})
 		case interrupted:
 			if old, replaced := st.deleted[key]; !recorded || replaced && old == id {
-				strays = append(strays, run.Stray{Address: c.address})
+				strays = append(strays, run.Stray{Address: c.address, Replaces: id})
 			}
 		}
 	}

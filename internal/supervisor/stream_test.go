@@ -56,8 +56,40 @@ func TestStrays(t *testing.T) {
 		if c.inState != "" {
 			state, _ = tfstate.Parse(stateWith(c.inState))
 		}
-		if got := stream.strays(state, c.interrupted); !slices.Equal(got, c.want) {
-			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		want := slices.Clone(c.want)
+		for i := range want {
+			want[i].Replaces = c.inState
+		}
+		if got := stream.strays(state, c.interrupted); !slices.Equal(got, want) {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestOnlyAKilledEnginesOwnLockIsTaken(t *testing.T) {
+	const (
+		begun = `{"type":"version","@timestamp":"2026-01-02T12:00:01.000000+09:00"}` + "\n"
+		start = `{"type":"apply_start","@timestamp":"2026-01-02T12:00:03.000000+09:00","hook":{"resource":{"addr":"t.a"}}}` + "\n"
+		done  = `{"type":"apply_complete","@timestamp":"2026-01-02T12:00:09.000000+09:00","hook":{"resource":{"addr":"t.a"}}}` + "\n"
+	)
+	for name, c := range map[string]struct {
+		events, created string
+		want            bool
+	}{
+		"at work":                   {begun + start, "03:00:02.5", true},
+		"older than the engine":     {begun + start, "03:00:00.5", false},
+		"broken and taken since":    {begun + start, "03:00:04", false},
+		"still waiting for a lock":  {begun, "03:00:02.5", false},
+		"done, and maybe unlocked":  {begun + start + done, "03:00:02.5", false},
+		"made at a time not to say": {begun + start, "noon", false},
+	} {
+		s := newSupervisor(t)
+		check(t, s.dir.write(applyOutput, []byte(c.events)))
+		stream := s.newStream(applyOutput)
+		stream.read()
+		stream.close()
+		if got := stream.took(&run.LockHolder{Created: "2026-01-02 " + c.created + " +0000 UTC"}); got != c.want {
+			t.Errorf("%s: took is %t", name, got)
 		}
 	}
 }

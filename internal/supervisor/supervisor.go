@@ -131,6 +131,9 @@ func (s *supervisor) watchForCancel(cancel func()) {
 }
 
 func (s *supervisor) perform(ctx context.Context) error {
+	if s.spec.Op == run.OpEdit {
+		return s.edit(ctx)
+	}
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}
@@ -146,8 +149,9 @@ func (s *supervisor) perform(ctx context.Context) error {
 		return s.push(ctx)
 	case run.OpUnlock:
 		return s.unlock(ctx)
+	default:
+		return fmt.Errorf("unknown operation %q", s.spec.Op)
 	}
-	return fmt.Errorf("unknown operation %q", s.spec.Op)
 }
 
 // finish records the result, and only then deletes the work folder.

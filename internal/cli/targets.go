@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/kiso-iac/kiso/internal/deploy"
+	"github.com/kiso-iac/kiso/internal/stack"
+)
+
+// isAPIName reports whether a PATH argument names a server's deployment instead.
+func isAPIName(arg string) bool {
+	_, noFolder := os.Stat(arg)
+	return usesServer() && noFolder != nil && strings.HasPrefix(arg, "projects/") && strings.Contains(arg, "/locations/")
+}
+
+// withDeployment is withTarget that also takes the API name of a deployment that has no repository.
+func (a *app) withDeployment(ctx context.Context, arg string, o *options, do func(*session, *deploy.Target) error) error {
+	return a.withTargets(ctx, arg, o, false, func(s *session, targets []*deploy.Target) error { return do(s, targets[0]) })
+}
+
+// withTargets is withDeployment that, if several is set, takes all the stacks of a folder.
+func (a *app) withTargets(ctx context.Context, arg string, o *options, several bool, do func(*session, []*deploy.Target) error) error {
+	if isAPIName(arg) {
+		o.location = strings.Split(arg, "/deployments/")[0]
+		s := &session{repo: &stack.Repo{}, opts: o}
+		server, err := a.openRemote(ctx, s.repo, deploy.Options{Vars: o.vars}, o)
+		if err != nil {
+			return err
+		}
+		s.pipeline = server
+		t, err := server.Named(ctx, arg)
+		if err != nil {
+			return err
+		}
+		return do(s, []*deploy.Target{t})
+	}
+	s, err := a.open(ctx, arg, o)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if !several || len(s.named) < 2 {
+		t, err := s.target(ctx)
+		if err != nil {
+			return err
+		}
+		return do(s, []*deploy.Target{t})
+	}
+	targets := make([]*deploy.Target, len(s.named))
+	for i, st := range s.named {
+		if targets[i], err = s.Target(ctx, st); err != nil {
+			return err
+		}
+	}
+	return do(s, targets)
+}
+
+// pathOf returns the PATH argument that names a target.
+func (s *session) pathOf(t *deploy.Target) string {
+	if s.repo.Root == "" {
+		return t.Name
+	}
+	return s.pathTo(t.Name)
+}
+
+// guardTarget is guard for a target's environment.
+func (s *session) guardTarget(t *deploy.Target) error {
+	if t.Stack != nil {
+		return s.guard(t.Stack.Environment)
+	}
+	return s.guard(t.Deployment.Environment)
+}

@@ -1,0 +1,66 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Import puts an existing object into state.
+type Import struct {
+	Address string `json:"address"`
+	ID      string `json:"id"`
+}
+
+// ImportLines is how many lines an import's block takes.
+const ImportLines = 4
+
+// Block returns the import as HCL, in which neither field can be anything but text.
+func (i Import) Block() ([]byte, error) {
+	address, err := ParseAddress(i.Address)
+	return fmt.Appendf(nil, "import {\n  to = %s\n  id = %s\n}\n", address, hclwrite.TokensForValue(cty.StringVal(i.ID)).Bytes()), err
+}
+
+// ParseAddress returns an address as the engine prints it.
+func ParseAddress(text string) (string, error) {
+	steps, faults := hclsyntax.ParseTraversalAbs([]byte(strings.TrimSpace(text)), "", hcl.InitialPos)
+	if faults.HasErrors() || len(steps) < 2 {
+		return "", fmt.Errorf(`%q is not an address; they look like TYPE.NAME or module.NAME.TYPE.NAME["KEY"], in single quotes for the shell`, text)
+	}
+	return string(hclwrite.TokensForTraversal(steps).Bytes()), nil
+}
+
+// noTarget is in no configuration, so a plan that targets it does nothing.
+const noTarget = "terraform_data.kiso_no_target"
+
+// ImportOnly returns the mode that makes some imports, or none, and as little else as the engine allows.
+func ImportOnly(imports []Import) Mode {
+	m := Mode{Imports: imports, Targets: []string{noTarget}}
+	for _, i := range imports {
+		m.Targets = append(m.Targets, i.Address)
+	}
+	return m
+}
+
+// Importing reports whether the mode is from ImportOnly.
+func (m Mode) Importing() bool { return slices.Contains(m.Targets, noTarget) }
+
+// Edit is the engine's `state mv` if From is set, and else its `state rm`.
+type Edit struct {
+	From   string   `json:"from,omitempty"`
+	To     string   `json:"to,omitempty"`
+	Remove []string `json:"remove,omitempty"`
+}
+
+// Command returns the engine's word for the edit, and its addresses.
+func (e Edit) Command() (verb string, addresses []string) {
+	if e.From != "" || e.To != "" {
+		return "mv", []string{e.From, e.To}
+	}
+	return "rm", e.Remove
+}
