@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -324,26 +325,45 @@ func (d *desk) refuseBadSignIns() {
 }
 
 func (d *desk) workLocally() {
-	d.kiso("apply", "dns", "--yes")
-	d.kiso("plan", "dns", "--var", "ttl=5")
-	d.kiso("plan", "dns", "--var", "ttl=60")
+	// Another clone, which here is another data folder, shares its history through a bucket.
+	settings, err := os.ReadFile(filepath.Join(d.repo, "kiso.yaml"))
+	must(d.t, err)
+	settings = fmt.Appendf(settings, "gitops:\n  history: file://%s\n  environments: {dev: {protected: true}}\n", d.t.TempDir())
+	must(d.t, os.WriteFile(filepath.Join(d.repo, "kiso.yaml"), settings, 0o600))
+	own, other := d.env, append(slices.Clone(d.env), "KISO_DATA_DIR="+d.t.TempDir())
+	d.env = other
+	d.kiso("apply", "dns", "--yes", "--break-glass", "the first apply")
+	d.env = own
 	link := d.awaitLink("ui", "--no-open")
 	d.open(link)
+	d.follow(".stacks a[href$='r-0:logs']")
+	d.see("#break-glass", "the first apply")
+	d.see("#log", "Add terraform_data.record: done")
+	d.kiso("plan", "dns", "--var", "ttl=5")
+	d.kiso("plan", "dns", "--var", "ttl=60")
+	d.follow(".brand")
 	if code, _ := d.send(d.client(), http.MethodGet, link, nil); code != http.StatusUnauthorized {
 		d.t.Errorf("the link's second use: %d", code)
 	}
 	d.inspect("local")
 	d.follow("#waiting a.button")
 	d.see("#changes", "300 → 60")
+	d.see("#decision:has(:invalid)", "protected")
+	d.inspect("protected")
+	d.fill("[name=comment]", "incident 41")
 	d.follow("#approve")
 	d.see("#phase", "Applied")
 	d.see("#log", "Planning", "Change terraform_data.record: done")
 	d.follow("#owner")
 	d.follow("[data-revision=r-0] button")
 	d.see("#changes", "60 → 300")
+	d.fill("[name=comment]", "incident 42")
 	d.follow("#approve")
 	d.see("#phase", "Applied")
+	d.inspect("broke-glass")
 	d.follow("#owner")
+	d.see(".freeze", "dns is frozen", "rolled back to r-0", "kiso unfreeze dev --stack dns")
+	d.inspect("frozen")
 	d.follow("#previews a.name")
 	d.follow("#replan")
 	d.see("#changes", "300 → 5")
@@ -351,6 +371,7 @@ func (d *desk) workLocally() {
 	d.see("#phase", "Rejected")
 	d.kiso("plan", "app", "--var", "seconds=600")
 	d.follow(".brand")
+	d.inspect("local-frozen")
 	d.follow("#waiting a.button")
 	d.follow("#approve")
 	d.see("#log", hostileLine)
@@ -358,8 +379,9 @@ func (d *desk) workLocally() {
 	d.see("#phase", "Cancelled")
 	d.follow("nav a[href$=audit]")
 	d.see("#entries", "Approve", "Rollback", "Reject", "Cancel")
-	if history := d.kiso("history", "dns"); !regexp.MustCompile(`r-2 +applied .*rollback to r-0`).MatchString(history) {
-		d.t.Errorf("the command line's history lacks the rollback:\n%s", history)
+	d.env = other
+	if history := d.kiso("history", "dns"); !regexp.MustCompile(`r-2 +applied .*rollback to r-0.*broke glass: incident 42`).MatchString(history) {
+		d.t.Errorf("the other clone's history lacks the rollback:\n%s", history)
 	}
 }
 

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/kiso-iac/kiso/internal/access"
 	"github.com/kiso-iac/kiso/internal/api"
+	"github.com/kiso-iac/kiso/internal/gitops"
+	"github.com/kiso-iac/kiso/internal/managed"
 	"github.com/kiso-iac/kiso/internal/web"
 )
 
@@ -42,5 +45,16 @@ func (s SignIn) Provider() (*access.Provider, error) {
 // withConsole puts the console's pages beside the API.
 func (s *Server) withConsole(door *api.Server) (http.Handler, error) {
 	provider, err := s.cfg.SignIn.Provider()
-	return (&web.Server{API: door, Provider: provider}).Handler(), err
+	console := &web.Server{API: door, Provider: provider}
+	if w := s.cfg.Watch; w != nil {
+		console.Builds = web.Builds{
+			Repository: w.Location + "/" + w.Name, Scope: door.GitOps.Project,
+			Ledger: func(ctx context.Context, env string) (gitops.Standing, error) {
+				return gitops.NewLedger(door.GitOps.Ledgers, env).Standing(ctx)
+			},
+			// A page has no checkout in which to read kiso.yaml, so whatever pushes apply counts as protected.
+			Protected: func(*managed.Standing) (bool, error) { return !door.Info.Sandbox, nil },
+		}
+	}
+	return console.Handler(), err
 }

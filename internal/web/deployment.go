@@ -24,6 +24,8 @@ type deploymentPage struct {
 	Owner *managed.Standing
 	Place place
 	Tab   string
+	// Ledgers has its environment's, if pushes apply it.
+	Ledgers []*ledger
 	// Ended holds the revisions that can be compared, newest first, and From and To the IDs of those chosen.
 	Ended    []*managed.Report
 	From, To string
@@ -56,6 +58,9 @@ func (v *visit) openDeployment(tab string) (*deploymentPage, *managed.History, e
 	slices.Reverse(h.States)
 	v.Title, v.Section = owner.Stack, "overview"
 	page := &deploymentPage{visit: v, Owner: owner, Place: placeOf(owner), Tab: tab}
+	for _, l := range v.ledgers(owner) {
+		page.Ledgers = append(page.Ledgers, l.about(owner.Stack))
+	}
 	page.Ended = slices.DeleteFunc(slices.Clone(h.Revisions), func(r *managed.Report) bool { return !r.Ended() })
 	for _, r := range page.Ended {
 		if r.Revision.Status == store.RevisionApplied {

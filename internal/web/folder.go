@@ -23,7 +23,7 @@ import (
 
 // folder is the backend of a local data folder, which other commands may be using too.
 // Its names are deployments/ID, deployments/ID/revisions/r-N and previews/ID.
-// A preview that could be applied counts as waiting for approval.
+// A preview that could be applied by hand counts as waiting for approval.
 type folder struct {
 	*Local
 
@@ -32,6 +32,9 @@ type folder struct {
 	// policy is the repository's as it was at a time.
 	policy   deploy.Policy
 	policyAt time.Time
+	// pulledAt is when the last pull ended, unless one is pulling.
+	pulledAt time.Time
+	pulling  bool
 }
 
 func deploymentName(id string) string { return "deployments/" + id }
@@ -54,6 +57,7 @@ func (*folder) RoleOn(_ context.Context, c access.Caller, name string) access.Ro
 
 func (f *folder) Standings(ctx context.Context, _ access.Caller) ([]*managed.Standing, error) {
 	f.collect(ctx)
+	f.pull(ctx)
 	s := f.Deploy.Store()
 	deployments, err := s.AllDeployments(ctx)
 	plans, plansErr := s.LatestPlans(ctx)
@@ -75,6 +79,24 @@ func (f *folder) collect(ctx context.Context) {
 	if err := f.Deploy.Collect(context.WithoutCancel(ctx)); err != nil {
 		f.Log.Warn("cannot record an earlier run", "error", err)
 	}
+}
+
+// pull does not wait, since a bucket may be far away: the overview's next refresh shows what it found.
+func (f *folder) pull(ctx context.Context) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.Pull == nil || f.pulling || time.Since(f.pulledAt) < f.Builds.Fresh {
+		return
+	}
+	f.pulling = true
+	go func() {
+		if err := f.Pull(context.WithoutCancel(ctx)); err != nil {
+			f.Log.Warn("cannot read the shared history", "error", err)
+		}
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.pulling, f.pulledAt = false, time.Now()
+	}()
 }
 
 func (f *folder) Standing(ctx context.Context, name string) (*managed.Standing, error) {
@@ -102,11 +124,28 @@ func (f *folder) standing(ctx context.Context, d *store.Deployment, latest *stor
 			return st, nil
 		}
 	}
-	if latest == nil || r != nil && latest.Created.Before(r.Created) {
+	current := func(p *store.Preview) bool { return p != nil && (r == nil || !p.Created.Before(r.Created)) }
+	if current(latest) && !byHand(latest) {
+		if latest.PullRequest != "" && latest.Changes && st.Status != deploy.Failed {
+			st.Status = managed.Proposed
+		}
+		// It must not hide a plan that does wait.
+		earlier, err := f.Deploy.Store().Previews(ctx, d.ID)
+		if err != nil {
+			return nil, err
+		}
+		latest = nil
+		for _, p := range earlier {
+			if p.Status == store.PreviewReady && byHand(p) {
+				latest = p
+			}
+		}
+	}
+	if !current(latest) {
 		return st, nil
 	}
 	if !latest.Changes {
-		if r == nil {
+		if st.Status == managed.New {
 			st.Status = deploy.Applied // by the bare engine, before Kiso came
 		}
 		return st, nil
@@ -241,6 +280,7 @@ func (f *folder) review(ctx context.Context, e deploy.Entry) (_ *managed.Review,
 	case r.Stale != "":
 	case r.Count(check.Error) > 0:
 		r.Status = deploy.Blocked
+	case !byHand(e.Preview):
 	case j.outcome != nil && j.outcome.Broken() && j.outcome.Status != deploy.Blocked: // a waiver may have come since
 		r.Status, r.Reason, r.Stale, r.Diagnostics = j.outcome.Status, j.outcome.Reason, j.outcome.Stale, j.outcome.Diagnostics
 	default:

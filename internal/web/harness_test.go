@@ -185,8 +185,11 @@ func (c *client) get(path string, texts ...string) string {
 }
 
 // form returns fields, as names and values in turn, with the session's CSRF token.
-func (c *client) form(fields ...string) url.Values {
-	form := url.Values{"csrf": {regexp.MustCompile(`name="csrf" value="(\w+)"`).FindStringSubmatch(c.get(""))[1]}}
+func (c *client) form(fields ...string) url.Values { return c.formOn("", fields...) }
+
+// formOn is form for a console whose overview has none.
+func (c *client) formOn(page string, fields ...string) url.Values {
+	form := url.Values{"csrf": {regexp.MustCompile(`name="csrf" value="(\w+)"`).FindStringSubmatch(c.get(page))[1]}}
 	for i := 0; i < len(fields); i += 2 {
 		form.Set(fields[i], fields[i+1])
 	}

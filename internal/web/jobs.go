@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -56,11 +57,9 @@ func (f *folder) Decide(ctx context.Context, c access.Caller, name string, appro
 	if err != nil || r.Status != managed.Awaiting {
 		return cmp.Or(err, notWaiting)
 	}
-	var pipeline *deploy.Pipeline
+	var breakGlass string
 	if approve {
-		if pipeline, err = f.Open(ctx, r.Stored.Config.Mode); err == nil {
-			_, err = pipeline.TargetOf(ctx, r.Stored)
-		}
+		breakGlass, err = f.breakGlass(ctx, r, comment)
 	}
 	detail, encodeErr := json.Marshal(managed.Approval{By: c.Subject, Approved: approve, Comment: comment, Time: time.Now().UTC()})
 	if err := cmp.Or(err, encodeErr); err != nil {
@@ -77,13 +76,29 @@ func (f *folder) Decide(ctx context.Context, c access.Caller, name string, appro
 	}
 	f.jobs[id] = &job{}
 	f.start(ctx, f.jobs[id], func(ctx context.Context) (*deploy.Outcome, error) {
-		return pipeline.ApplyPreview(ctx, id, f.Root, "", func([]*deploy.Outcome) error { return nil })
+		defer f.Builds.forget() // a rollback freezes its stack
+		return f.Apply(ctx, r.Stored, breakGlass)
 	})
 	return nil
 }
 
+// breakGlass returns an approval's comment if its stack is protected. It refuses another repository's.
+func (f *folder) breakGlass(ctx context.Context, r *managed.Review, comment string) (string, error) {
+	owner, err := f.Standing(ctx, r.Deployment)
+	if err != nil {
+		return "", err
+	}
+	if !f.Builds.covers(owner) {
+		return "", fmt.Errorf("%s is a stack of another repository; run kiso ui in that one", owner.Stack)
+	}
+	if protected, err := f.Builds.Protected(owner); !protected || err != nil {
+		return "", err
+	}
+	return comment, nil
+}
+
 func (f *folder) ApplyPreview(ctx context.Context, r managed.Request, name string) (string, error) {
-	return name, f.Decide(ctx, r.Caller, name, true, "")
+	return name, f.Decide(ctx, r.Caller, name, true, r.BreakGlass)
 }
 
 func (f *folder) Rollback(ctx context.Context, _ managed.Request, name string, _ []string) (string, error) {
@@ -105,6 +120,9 @@ func (f *folder) Replan(ctx context.Context, _ managed.Request, name string) (st
 	e, err := f.entry(ctx, name)
 	if err != nil {
 		return "", err
+	}
+	if e.Revision == nil && e.Preview.PullRequest != "" {
+		return "", errors.New("a pull request's code is never run here; push to it, or run its build again")
 	}
 	return f.plan(ctx, e.Preview, e.Preview.Config.Mode, func(ctx context.Context, p *deploy.Pipeline, _ *deploy.Target) (*deploy.Outcome, error) {
 		return p.Replan(ctx, e.Preview), nil

@@ -23,9 +23,13 @@ import (
 // Local is the console of `kiso ui`. Its one user may do all that the command line would let them.
 type Local struct {
 	Deploy *deploy.Service
-	// Root is the repository's folder, and Open reads it afresh.
-	Root string
+	// Open reads the repository afresh.
 	Open func(context.Context, run.Mode) (*deploy.Pipeline, error)
+	// Apply applies a preview as the command line does, with the reason that a protected environment needs.
+	Apply func(ctx context.Context, p *store.Preview, breakGlass string) (*deploy.Outcome, error)
+	// Pull adds the history that others have shared since the start. It is called once in Builds.Fresh at most, and may be nil.
+	Pull   func(context.Context) error
+	Builds Builds
 	// Address is the loopback HOST:PORT that it is served at.
 	Address string
 	User    string
@@ -40,7 +44,7 @@ func (l *Local) Handler() (_ http.Handler, link string) {
 		used         atomic.Bool
 	)
 	c := &console{
-		backend: &folder{Local: l, jobs: map[string]*job{}}, deploy: l.Deploy, pass: l.pass, info: l.Info, log: l.Log,
+		backend: &folder{Local: l, jobs: map[string]*job{}, pulledAt: time.Now()}, deploy: l.Deploy, builds: &l.Builds, pass: l.pass, info: l.Info, log: l.Log,
 		// Browsers send a cookie to every port of a host. A path that others cannot guess keeps it from them.
 		base: "/" + strings.ToLower(rand.Text()[:12]) + "/",
 		identify: func(_ context.Context, secret string) (access.Caller, error) {

@@ -75,6 +75,7 @@ var terms = map[string]term{
 	"awaiting-approval": {"warn", "◆", "Awaiting approval"}, "running": {"info busy", "", "Running"}, "waiting": {"calm", "…", "Waiting"},
 	"blocked": {"bad", "⊘", "Blocked"}, "failed": {"bad", "✕", "Failed"}, "skipped": {"calm", "–", "Cancelled"}, "new": {"calm", "○", "Not applied yet"},
 	"rejected": {"calm", "✕", "Rejected"}, "stale": {"calm", "↻", "Stale"}, "taken": {"calm", "→", "Used"},
+	"proposed": {"info", "◇", "In a pull request"}, "frozen": {"info", "∗", "Frozen"},
 	"pending": {"calm", "○", "Pending"}, "done": {"good", "✓", "Done"}, "unreached": {"calm", "–", "Not run"},
 
 	"replace": {"swap", "±", "Replace"}, "delete": {"bad", "−", "Destroy"}, "update": {"info", "~", "Change"}, "create": {"good", "+", "Add"},

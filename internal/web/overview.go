@@ -26,6 +26,7 @@ type overviewPage struct {
 	// Facets count the stacks of each status that the other filters leave.
 	Facets  []facet
 	Waiting paged[*managed.Standing]
+	Ledgers []*ledger
 	Groups  []group
 	Pager   pager
 	// Repositories is whether there is more than one to tell apart.
@@ -72,7 +73,7 @@ func (v *visit) standings() ([]*managed.Standing, error) {
 }
 
 // statuses are those that the overview filters by, the most pressing first.
-var statuses = []deploy.Status{managed.Awaiting, deploy.Failed, managed.Running, deploy.Planned, deploy.Status(plan.Drifted), deploy.Applied, managed.New}
+var statuses = []deploy.Status{managed.Awaiting, deploy.Failed, managed.Running, deploy.Planned, managed.Proposed, deploy.Status(plan.Drifted), deploy.Applied, managed.New}
 
 func hasStatus(st *managed.Standing, status string) bool {
 	return status == "" || status == string(st.Status) || status == string(plan.Drifted) && st.Plan != nil && st.Plan.Summary.Drift > 0
@@ -102,6 +103,7 @@ func (v *visit) overview() (http.Handler, error) {
 	all = slices.DeleteFunc(all, func(st *managed.Standing) bool {
 		return environment != "" && placeOf(st).Key() != environment || !mentions(st.Stack+" "+st.Environment+" "+placeOf(st).Source(), words)
 	})
+	page.Ledgers = v.ledgers(all...)
 	for _, status := range statuses {
 		f := facet{Status: string(status)}
 		for _, st := range all {

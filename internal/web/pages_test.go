@@ -11,7 +11,6 @@ import (
 
 	"github.com/kiso-iac/kiso/internal/plan"
 	"github.com/kiso-iac/kiso/internal/redact"
-	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/store"
 	"github.com/kiso-iac/kiso/internal/testtool"
 )
@@ -39,9 +38,7 @@ func TestAPreviewShowsItsPullRequest(t *testing.T) {
 		"https://forge.test/shop/infra/pull/42": `<a href="https://forge.test/shop/infra/pull/42" rel="noreferrer">#42</a>`,
 		"javascript:alert(1)":                   `!href="javascript`,
 	} {
-		p := l.stack("web", "dev", store.Preview{PullRequest: address}).Plan
-		must(t, l.store.PutPreviewFile(p.ID, run.FilePlanJSON, strings.NewReader(`{"format_version": "1.2"}`)))
-		c.get(previewName(p.ID), "Pull request", "Not checked yet", want)
+		c.get(l.shown("web", store.Preview{PullRequest: address, Changes: true}), "Pull request", "Not checked yet", want)
 	}
 }
 

@@ -5,6 +5,10 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/kiso-iac/kiso/internal/check"
 	"github.com/kiso-iac/kiso/internal/deploy"
@@ -70,6 +74,14 @@ func (f runFrame) Applicable() bool {
 	return f.Run.Revision == nil && f.Owner != nil && f.Phase() == string(deploy.Planned)
 }
 
+// protected reports whether applying it needs a reason. A revision has been through that already.
+func (f runFrame) protected() (bool, error) {
+	if f.Run.Revision != nil {
+		return false, nil
+	}
+	return f.builds.protects(f.Owner)
+}
+
 // MayApply goes by the rule of managed's ApplyPreview: a planner only asks for approval.
 func (f runFrame) MayApply() bool {
 	return f.May("ApplyPreview") && (f.Run.NeedsApproval || f.May("Approve"))
@@ -77,6 +89,9 @@ func (f runFrame) MayApply() bool {
 
 // Repeatable reports whether planning again could help.
 func (f runFrame) Repeatable() bool {
+	if f.Local() && f.Run.Revision == nil && f.Run.Preview.PullRequest != "" {
+		return false // its build did not share the source
+	}
 	return f.Owner != nil && slices.Contains([]string{"stale", "failed", "waiting", "skipped"}, f.Phase())
 }
 
@@ -97,6 +112,8 @@ type previewPage struct {
 	Paths    paged[pathChange]
 	Errors   int
 	Drawn    bool
+	// Protected says that the form must ask for a reason.
+	Protected bool
 }
 
 type pathChange struct {
@@ -113,6 +130,11 @@ func (v *visit) preview() (http.Handler, error) {
 	page := &previewPage{runFrame: f, Errors: f.Run.Count(check.Error)}
 	if f.index == nil {
 		return v.render(http.StatusOK, "preview", page)
+	}
+	if f.Awaiting() || f.Applicable() {
+		if page.Protected, err = f.protected(); err != nil {
+			v.log.Warn("cannot tell whether a stack is protected", "error", err) // the plan can still be read, and its apply will say the same
+		}
 	}
 	if page.Changes, err = v.changes(f.index); err != nil {
 		return nil, err
@@ -138,16 +160,43 @@ func (v *visit) preview() (http.Handler, error) {
 	return v.render(http.StatusOK, "preview", page)
 }
 
+func (v *visit) comment() string { return strings.TrimSpace(v.r.PostFormValue("comment")) }
+
+// guard refuses a preview that the page does not offer, and returns the comment if that breaks the glass.
+func (v *visit) guard() (breakGlass string, err error) {
+	f, err := v.openRun("plan")
+	if err != nil {
+		return "", err
+	}
+	if f.Run.Revision == nil && !byHand(f.Run.Preview) {
+		return "", status.Error(codes.FailedPrecondition, v.t("A plan for a pull request, or a look for drift, cannot be applied here."))
+	}
+	if protected, err := f.protected(); !protected || err != nil {
+		return "", err
+	}
+	if v.comment() == "" {
+		return "", status.Error(codes.InvalidArgument, v.t("This environment is protected, so nothing was changed. Go back and give a reason."))
+	}
+	return v.comment(), nil
+}
+
 func (v *visit) approve() (http.Handler, error) {
-	return redirect(v.base + v.name + ":logs"), v.backend.Decide(v.ctx, v.Caller, v.name, true, v.r.PostFormValue("comment"))
+	if _, err := v.guard(); err != nil {
+		return nil, err
+	}
+	return redirect(v.base + v.name + ":logs"), v.backend.Decide(v.ctx, v.Caller, v.name, true, v.comment())
 }
 
 func (v *visit) reject() (http.Handler, error) {
-	return redirect(v.base + v.name + ":plan"), v.backend.Decide(v.ctx, v.Caller, v.name, false, v.r.PostFormValue("comment"))
+	return redirect(v.base + v.name + ":plan"), v.backend.Decide(v.ctx, v.Caller, v.name, false, v.comment())
 }
 
-func (v *visit) apply() (http.Handler, error) {
-	revision, err := v.backend.ApplyPreview(v.ctx, v.request(), v.name)
+func (v *visit) apply() (_ http.Handler, err error) {
+	r := v.request()
+	if r.BreakGlass, err = v.guard(); err != nil {
+		return nil, err
+	}
+	revision, err := v.backend.ApplyPreview(v.ctx, r, v.name)
 	return redirect(v.base + revision + ":logs"), err
 }
 

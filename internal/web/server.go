@@ -18,6 +18,7 @@ type Server struct {
 	API *api.Server
 	// Provider is nil if people sign in by token only.
 	Provider *access.Provider
+	Builds   Builds
 
 	sessions *access.Sessions
 }
@@ -26,7 +27,7 @@ type Server struct {
 func (s *Server) Handler() http.Handler {
 	s.sessions = &access.Sessions{Tokens: s.API.Tokens, Provider: s.Provider}
 	c := &console{
-		backend: s.API.Managed, deploy: s.API.Managed.Deploy, pass: s.API.Pass, identify: s.sessions.Identify, server: s,
+		backend: s.API.Managed, deploy: s.API.Managed.Deploy, pass: s.API.Pass, identify: s.sessions.Identify, server: s, builds: &s.Builds,
 		base: managed.ConsolePath, url: s.API.URL, info: s.API.Info, log: s.API.Log,
 	}
 	pages := c.handler(

@@ -86,9 +86,17 @@ func phaseOf(r *managed.Report) string {
 		return string(deploy.Skipped)
 	case r.Stale != "" && r.Status != deploy.Applied && r.Status != deploy.Unchanged:
 		return "stale"
+	case r.Status != deploy.Planned:
+	case r.Preview.PullRequest != "":
+		return string(managed.Proposed)
+	case r.Preview.Config.Mode.RefreshOnly:
+		return string(plan.Drifted)
 	}
 	return string(r.Status)
 }
+
+// byHand reports whether a preview is one that a person applies. A pull request's is for its merge, and a look for drift for nobody.
+func byHand(p *store.Preview) bool { return p.PullRequest == "" && !p.Config.Mode.RefreshOnly }
 
 // tally is how many resources an action applies to.
 type tally struct {

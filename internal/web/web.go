@@ -47,6 +47,7 @@ type console struct {
 	pass func(ctx context.Context, r managed.Request, action, name string, do func(context.Context) error) error
 	// identify returns whose a session is, or access.ErrToken.
 	identify func(ctx context.Context, secret string) (access.Caller, error)
+	builds   *Builds
 	// server is nil for a folder.
 	server *Server
 	// base is the path of the overview, and url the address in links if one is set.

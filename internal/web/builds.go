@@ -1,0 +1,138 @@
+package web
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kiso-iac/kiso/internal/gitops"
+	"github.com/kiso-iac/kiso/internal/managed"
+	"github.com/kiso-iac/kiso/internal/redact"
+)
+
+// Builds is what a console knows of a repository that pushes apply. The zero value is for none.
+type Builds struct {
+	// Repository is as its deployments have it, and Scope what a caller must be able to read to see its ledgers.
+	Repository, Scope string
+	// Ledger returns where an environment stands. It may be slow, and its answer is kept for Fresh.
+	Ledger func(ctx context.Context, env string) (gitops.Standing, error)
+	Fresh  time.Duration
+	// Protected reports whether a change by hand needs a reason.
+	Protected func(*managed.Standing) (bool, error)
+
+	mu    sync.Mutex
+	known map[string]*ledger
+}
+
+// ledger is an environment's, as it was read at a time.
+type ledger struct {
+	gitops.Standing
+	// Environment is its name in commands.
+	Environment string
+	// Unread says that the rest is unknown.
+	Unread bool
+	at     time.Time
+}
+
+// Freezes returns the whole environment's first.
+func (l *ledger) Freezes() (orders []gitops.Order) {
+	for _, stack := range slices.Sorted(maps.Keys(l.Frozen)) {
+		orders = append(orders, l.Frozen[stack])
+	}
+	return orders
+}
+
+// about leaves out the freezes of other stacks.
+func (l ledger) about(stack string) *ledger {
+	l.Frozen = maps.Clone(l.Frozen)
+	maps.DeleteFunc(l.Frozen, func(name string, _ gitops.Order) bool { return name != "" && name != stack })
+	return &l
+}
+
+func (b *Builds) covers(st *managed.Standing) bool {
+	return b.Repository != "" && st != nil && st.Repository == b.Repository
+}
+
+func (b *Builds) protects(st *managed.Standing) (bool, error) {
+	if !b.covers(st) {
+		return false, nil
+	}
+	return b.Protected(st)
+}
+
+func (b *Builds) forget() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	clear(b.known)
+}
+
+// ledgers returns those of some stacks' environments, in their order.
+func (v *visit) ledgers(stacks ...*managed.Standing) []*ledger {
+	const patience = 5 * time.Second
+	b := v.builds
+	if b.Repository == "" || !v.may("GetEnvironment", b.Scope) {
+		return nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// The answer is kept for others, so it must not end with this visitor's request.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(v.ctx), patience)
+	defer cancel()
+	if b.known == nil {
+		b.known = map[string]*ledger{}
+	}
+	var (
+		list    []*ledger
+		readers sync.WaitGroup
+	)
+	for _, st := range stacks {
+		env := gitops.EnvironmentOf(st.Environment)
+		if !b.covers(st) || slices.Contains(list, b.known[env]) {
+			continue
+		}
+		if l := b.known[env]; l == nil || time.Since(l.at) >= b.Fresh {
+			l = &ledger{Environment: env, at: time.Now()}
+			b.known[env] = l
+			readers.Go(func() {
+				var err error
+				if l.Standing, err = b.Ledger(ctx, env); err != nil {
+					v.log.Warn("cannot read an environment's freezes and holds", "environment", env, "error", err)
+					l.Unread = true
+				}
+			})
+		}
+		list = append(list, b.known[env])
+	}
+	readers.Wait()
+	return list
+}
+
+// Frozen reports whether pushes leave a stack alone.
+func (p *overviewPage) Frozen(st *managed.Standing) bool {
+	return p.builds.covers(st) && slices.ContainsFunc(p.Ledgers, func(l *ledger) bool {
+		_, whole := l.Frozen[""]
+		_, own := l.Frozen[st.Stack]
+		return (whole || own) && l.Environment == gitops.EnvironmentOf(st.Environment)
+	})
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_./@-]+$`)
+
+// Command returns one of Kiso's for the visitor to paste into a shell, in the console's own world.
+func (v *visit) Command(args ...string) string {
+	words := []string{"kiso"}
+	for _, arg := range args {
+		if !plainWord.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words = append(words, redact.Printable(arg))
+	}
+	if v.info.Sandbox {
+		words = append(words, "--sandbox")
+	}
+	return strings.Join(words, " ")
+}
