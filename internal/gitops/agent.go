@@ -193,17 +193,16 @@ func (s *situation) ledger(env string) (Ledger, *bucket.Bucket, error) {
 }
 
 // environmentsOf returns those that a branch is applied to, in order. Repo is nil if the commit's files could not be read.
-func (s *situation) environmentsOf(ctx context.Context, branch string, repo *stack.Repo) ([]string, error) {
+// With an error it returns those that it knows, for statuses to end on.
+func (s *situation) environmentsOf(ctx context.Context, branch string, repo *stack.Repo) (envs []string, err error) {
 	env, _ := s.settings.environmentOn(branch)
-	envs := []string{cmp.Or(env, s.Only, Unnamed)}
+	envs = []string{cmp.Or(env, s.Only, Unnamed)}
 	if s.settings.trunk() && repo != nil {
-		emptied, err := s.emptied(ctx, s.settings.environments(repo))
-		if err != nil {
-			return nil, err
-		}
+		var emptied []string
+		emptied, err = s.emptied(ctx, s.settings.environments(repo))
 		envs = s.settings.environments(repo, emptied...)
 	}
-	return slices.DeleteFunc(envs, func(env string) bool { return s.Only != "" && env != s.Only }), nil
+	return slices.DeleteFunc(envs, func(env string) bool { return s.Only != "" && env != s.Only }), err
 }
 
 // emptied returns the trunk's environments whose last stack has been deleted, but not yet destroyed.
@@ -218,7 +217,7 @@ func (s *situation) emptied(ctx context.Context, present []string) (emptied []st
 			return nil, err
 		}
 		p, err := book.progress(ctx)
-		if err != nil {
+		if err != nil && !errors.Is(err, bucket.ErrNoBucket) { // an earlier environment may create it
 			return nil, err
 		}
 		if !slices.Contains(present, asked[i]) && p.newest() != "" && !p.Empty {

@@ -78,9 +78,13 @@ func TestASyncDoesNotHideTheAuthor(t *testing.T) {
 }
 
 func TestAMergeCannotWaiveItsOwnReview(t *testing.T) {
-	for flow, base := range map[string]string{"branches": "env/prd", "trunk": "main"} {
-		t.Run(flow, func(t *testing.T) {
-			w := newWorld(t, "gitops: {flow: "+flow+"}")
+	for name, c := range map[string]struct{ base, before, after string }{
+		"branches":          {"env/prd", "", ""},
+		"trunk":             {"main", "flow: trunk", "flow: trunk"},
+		"leaving the trunk": {"main", "flow: trunk", "environments: {prd: {branch: main}}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, base := newWorld(t, "gitops: {"+c.before+"}"), c.base
 			w.push("env/prd_review", prdStack, "1")
 			pr := w.open("env/prd_review", base)
 			w.build("env/prd_review", "Merging deploys this")
@@ -89,7 +93,7 @@ func TestAMergeCannotWaiveItsOwnReview(t *testing.T) {
 			w.build(base, "prd: Applied")
 
 			w.git("checkout", "-q", "env/prd_review")
-			w.must(os.WriteFile(filepath.Join(w.dir, "kiso.yaml"), []byte("gitops: {self_approval: true, flow: "+flow+"}"), 0o600))
+			w.must(os.WriteFile(filepath.Join(w.dir, "kiso.yaml"), []byte("gitops: {self_approval: true, "+c.after+"}"), 0o600))
 			w.push("env/prd_review", prdStack, "2")
 			pr = w.open("env/prd_review", base)
 			w.build("env/prd_review", "Merging deploys this")

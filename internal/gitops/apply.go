@@ -52,12 +52,10 @@ func (s *situation) apply(ctx context.Context, branch string) (*Report, error) {
 		job.Author, job.PullRequest = fmt.Sprintf("merge of #%d", pr.Number), pr.URL
 	}
 	envs, err := s.environmentsOf(ctx, branch, repo)
-	if err != nil {
-		return nil, err
-	} else if len(envs) == 0 {
+	if err == nil && len(envs) == 0 {
 		return s.noEnvironment(branch)
 	}
-	err = s.begin(ctx, r, envs, "Applying")
+	err = errors.Join(err, s.begin(ctx, r, envs, "Applying"))
 	stopped := ""
 	for _, section := range r.Sections {
 		if stopped != "" {

@@ -49,7 +49,7 @@ func (g *gate) accept(ctx context.Context, pr *forge.PullRequest, tree string) (
 // alone reports whether a merge needs nobody's approval.
 func (g *gate) alone(ctx context.Context) (bool, error) {
 	alone := g.settings.SelfApproval.Is("true")
-	if !alone || !g.settings.trunk() || g.progress.Commit == "" {
+	if !alone || g.settings.branch(g.Environment) != g.main || g.progress.Commit == "" {
 		return alone, nil
 	}
 	// The default branch now holds the merge, which must not waive its own review.

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,7 +64,7 @@ type refs struct {
 	tips map[string]string // by branch
 }
 
-// fetch brings every branch up to date.
+// fetch brings every branch up to date. While nothing changes, that takes one request.
 func (m *Mirror) fetch(ctx context.Context) (refs, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -71,22 +72,37 @@ func (m *Mirror) fetch(ctx context.Context) (refs, error) {
 	if _, err := m.git(ctx, "", nil, "init", "--quiet", "--bare", "--", m.Dir); err != nil {
 		return r, err
 	}
-	head, err := m.remote(ctx, "ls-remote", "--symref", "--", m.URL, "HEAD")
+	theirs, err := m.remote(ctx, "ls-remote", "--symref", "--", m.URL, "HEAD", "refs/heads/*")
 	if err != nil {
 		return r, err
 	}
-	if _, err := fmt.Sscanf(head, "ref: refs/heads/%s", &r.main); err != nil {
+	if _, err := fmt.Sscanf(theirs, "ref: refs/heads/%s", &r.main); err != nil {
 		return r, errors.New("the repository has no default branch; push one first")
+	}
+	if r.tips, err = m.branches(ctx); err != nil || maps.Equal(r.tips, parseBranches(theirs)) {
+		return r, err
 	}
 	if _, err := m.remote(ctx, "fetch", "--quiet", "--prune", "--no-tags", "--", m.URL, "+refs/heads/*:refs/heads/*"); err != nil {
 		return r, err
 	}
-	list, err := m.local(ctx, "for-each-ref", "--format=%(objectname) %(refname:strip=2)", "refs/heads")
-	for line := range strings.Lines(list) {
-		commit, branch, _ := strings.Cut(strings.TrimSpace(line), " ")
-		r.tips[branch] = commit
-	}
+	r.tips, err = m.branches(ctx)
 	return r, err
+}
+
+func (m *Mirror) branches(ctx context.Context) (map[string]string, error) {
+	list, err := m.local(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", "refs/heads")
+	return parseBranches(list), err
+}
+
+// parseBranches returns the commits by branch, from a list like that of ls-remote.
+func parseBranches(list string) map[string]string {
+	tips := map[string]string{}
+	for line := range strings.SplitSeq(list, "\n") {
+		if commit, branch, ok := strings.Cut(line, "\trefs/heads/"); ok {
+			tips[branch] = commit
+		}
+	}
+	return tips
 }
 
 // fetchRef returns the commit at a pull request's ref.
@@ -102,12 +118,7 @@ func (m *Mirror) fetchRef(ctx context.Context, ref string) (string, error) {
 // tipNow asks the repository itself where a branch is.
 func (m *Mirror) tipNow(ctx context.Context, branch string) (string, error) {
 	list, err := m.remote(ctx, "ls-remote", "--", m.URL, "refs/heads/"+branch)
-	for line := range strings.Lines(list) {
-		if commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); ref == "refs/heads/"+branch {
-			return commit, nil
-		}
-	}
-	return "", err
+	return parseBranches(list)[branch], err
 }
 
 // contains reports whether a commit is another, or has it in its history. It is false for one that is unknown.

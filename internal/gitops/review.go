@@ -46,13 +46,11 @@ func (s *situation) review(ctx context.Context, pr *forge.PullRequest) (*Report,
 		return s.refuse(ctx, r, pr, pr.Base, "Not planned, because the repository cannot be read", err, "")
 	}
 	envs, err := s.environmentsOf(ctx, pr.Base, repo)
-	if err != nil {
-		return nil, err
-	} else if len(envs) == 0 {
+	if err == nil && len(envs) == 0 {
 		return s.noEnvironment(pr.Base)
 	}
 	var planned []*work
-	err = s.begin(ctx, r, envs, "Planning")
+	err = errors.Join(err, s.begin(ctx, r, envs, "Planning"))
 	for i := 0; i < len(r.Sections) && err == nil; i++ {
 		var w *work
 		if w, err = s.newWork(ctx, r.Sections[i], Job{Repo: repo, Commit: c.commit, Author: pr.Author, PullRequest: pr.URL, Review: true}); err == nil {

@@ -169,7 +169,8 @@ func (w *work) leftovers() string {
 
 // doomed returns the deleted stacks to destroy, and notes those that must be left to a person.
 func (w *work) doomed(ctx context.Context, p Pipeline) (doomed []*deploy.Target, err error) {
-	removed, err := p.Removed(ctx, w.job.Repo.Root, "")
+	// A build that was stopped must still say what it applied.
+	removed, err := p.Removed(context.WithoutCancel(ctx), w.job.Repo.Root, "")
 	unseen := slices.Clone(w.deleted)
 	for _, r := range removed {
 		path := r.Deployment.Path
@@ -186,7 +187,7 @@ func (w *work) doomed(ctx context.Context, p Pipeline) (doomed []*deploy.Target,
 			doomed = append(doomed, r.Target)
 		default:
 			w.orphans++
-			w.note("%s is no longer in the repository, but its state has resources (%d). They are left alone until somebody runs %s.", code(r.Name), r.Resources, code("kiso destroy "+r.Name))
+			w.note("%s is no longer in the repository, but its state has resources (%d). They are left alone until somebody runs %s.", code(r.Name), r.Resources, code("kiso destroy "+strings.Replace(r.Name, path+"@", path+" --env ", 1)))
 		}
 	}
 	for _, path := range unseen {
