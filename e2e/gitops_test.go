@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -27,6 +28,10 @@ func TestGitOps(t *testing.T) {
 	for _, name := range []string{"author", "reviewer", "robot", "outsider"} {
 		users = append(users, gitea.User(t, name))
 	}
+	t.Run("read-only", func(t *testing.T) {
+		t.Parallel()
+		planAsReader(t, gitea, users)
+	})
 	for _, way := range []string{"ci", "server"} {
 		t.Run("branches-"+way, func(t *testing.T) {
 			t.Parallel()
@@ -42,12 +47,45 @@ func TestGitOps(t *testing.T) {
 		t.Run("trunk-"+way, func(t *testing.T) {
 			t.Parallel()
 			tm := newTeam(t, gitea, users, repository("gitops: {flow: trunk}\n"))
-			if way == "server" {
-				tm.serve("--poll", "2s") // every webhook is lost
+			if tm.SkipProtection(t); way == "server" {
+				tm.serve("--poll", "3s") // every webhook is lost
 			}
 			tm.trunkFlow()
 		})
 	}
+}
+
+// planAsReader reviews a new stack for real, with an account that may not write to the
+// state bucket. The gcs backend's init then fails, since it wants to create the missing state.
+func planAsReader(t *testing.T, gitea *forgetest.Gitea, users []*forgetest.User) {
+	t.Helper()
+	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		refuse := func(status int, message string) {
+			http.Error(w, fmt.Sprintf(`{"error": {"code": %d, "message": %q}}`, status, message), status)
+		}
+		switch {
+		case r.Method != http.MethodGet:
+			refuse(http.StatusForbidden, "plan@shop.iam.gserviceaccount.com does not have storage.objects.create access to the Google Cloud Storage object.")
+		case strings.HasSuffix(r.URL.Path, "/o"):
+			fmt.Fprint(w, "{}")
+		case strings.Contains(r.URL.Path, "hidden"):
+			refuse(http.StatusForbidden, "plan@shop.iam.gserviceaccount.com does not have storage.objects.get access to the Google Cloud Storage object.")
+		default:
+			refuse(http.StatusNotFound, "No such object")
+		}
+	}))
+	defer storage.Close()
+	const resource = `resource "terraform_data" "a" {}`
+	tm := newTeam(t, gitea, users, files{"kiso.yaml": "gitops: {flow: trunk}\n"})
+	commit := tm.push("new", "main", files{"new/main.tf": backend("new") + resource, "hidden/main.tf": backend("hidden") + resource})
+	pr := tm.Open(t, tm.author, "new", "main", "Two stacks")
+	out, _ := tm.run(t.TempDir(), []string{
+		"BRANCH_NAME=new", "COMMIT_SHA=" + commit, "KISO_REPOSITORY_URL=" + tm.URL, "KISO_SANDBOX_URL=",
+		"GOOGLE_OAUTH_ACCESS_TOKEN=a-readers-token", "GOOGLE_STORAGE_CUSTOM_ENDPOINT=" + storage.URL + "/storage/v1/",
+	}, "kiso", "ci", "--blobs", tm.bucket)
+	// A state that cannot be read is not taken for an empty one.
+	matches(t, out, "Planning failed: 1 planned, 1 failed")
+	tm.comment(pr, "`new` \\| planned \\| 1 ", "`hidden` \\| failed", "storage.objects.get")
 }
 
 func backend(name string) string {

@@ -143,14 +143,11 @@ func (tm *team) build(wantStatus int, branch, commit string, env ...string) stri
 	return out
 }
 
-// eventually waits for check to have no complaint. Builds have ended by now, so they get only a moment, for the forge's sake.
+// eventually waits for check to have no complaint. It looks less and less often, since each look takes CPU from what it waits for.
 func (tm *team) eventually(check func() (complaint string)) {
 	tm.t.Helper()
-	patience := 10 * time.Second
-	if tm.server != "" {
-		patience = 4 * time.Minute
-	}
-	for deadline := time.Now().Add(patience); ; time.Sleep(300 * time.Millisecond) {
+	deadline := time.Now().Add(5 * time.Minute)
+	for wait := 200 * time.Millisecond; ; wait = min(wait*3/2, 3*time.Second) {
 		complaint := check()
 		if complaint == "" {
 			return
@@ -158,6 +155,7 @@ func (tm *team) eventually(check func() (complaint string)) {
 		if time.Now().After(deadline) {
 			tm.t.Fatal(complaint)
 		}
+		time.Sleep(wait)
 	}
 }
 

@@ -21,6 +21,8 @@ type Repository struct {
 	Owner *User
 	Name  string
 	URL   string // its web page
+
+	hooks string
 }
 
 // Access is a collaborator's rights.
@@ -49,13 +51,20 @@ func (g *Gitea) Repository(tb testing.TB, owner *User, name string, writers ...*
 	tb.Helper()
 	created, _, err := owner.API.CreateRepo(gitea.CreateRepoOption{Name: name, Private: true})
 	check(tb, err)
-	// Each hook starts Gitea anew. This one only refuses pushes to refs/pull/.
-	check(tb, os.Remove(filepath.Join(g.dir, "data", "gitea-repositories", strings.ToLower(created.FullName)+".git", "hooks", "update")))
 	r := &Repository{Owner: owner, Name: name, URL: created.HTMLURL}
+	r.hooks = filepath.Join(g.dir, "data", "gitea-repositories", strings.ToLower(created.FullName)+".git", "hooks")
+	// Each hook starts Gitea anew. This one only refuses pushes to refs/pull/.
+	check(tb, os.Remove(filepath.Join(r.hooks, "update")))
 	for _, u := range writers {
 		r.Grant(tb, u, Write)
 	}
 	return r
+}
+
+// SkipProtection halves the cost of a push, in a test that protects no branch.
+func (r *Repository) SkipProtection(tb testing.TB) {
+	tb.Helper()
+	check(tb, os.Remove(filepath.Join(r.hooks, "pre-receive")))
 }
 
 // Grant makes u a collaborator, or changes their rights.
