@@ -37,6 +37,8 @@ type Standing struct {
 	Updated  time.Time
 	// Plan is its latest preview that has one, or nil. It holds secrets.
 	Plan *store.Preview
+	// Drift counts the resources that Plan found changed outside Kiso, unless its apply has dealt with them.
+	Drift int
 	// Waiting is the run that waits for approval, or nil.
 	Waiting *Report
 	Lock    *Hold
@@ -120,6 +122,9 @@ func standingOf(d *deployment, latest *store.Preview) *Standing {
 	}
 	if l := d.detail.Lock; l != nil {
 		st.Lock = &Hold{Who: l.Who, Since: l.Since}
+	}
+	if last := d.detail.Planned; latest != nil && (last == nil || last.Preview != latest.ID || d.view.GetState() != configpb.Deployment_ACTIVE) {
+		st.Drift = latest.Summary.Drift
 	}
 	switch state := d.view.GetState(); {
 	case state == configpb.Deployment_FAILED:
