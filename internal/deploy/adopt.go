@@ -29,6 +29,8 @@ func (a Adoption) Check() (checked Adoption, err error) {
 		switch i.Address, err = run.ParseAddress(i.Address); {
 		case err != nil:
 			return a, err
+		case !managedBlock(plan.BlockAddress(i.Address)):
+			return a, fmt.Errorf("%s is not a resource; only those can be imported, and not modules or data sources", i.Address)
 		case strings.TrimSpace(i.ID) == "":
 			return a, fmt.Errorf("the ID for %s is empty", i.Address)
 		case seen[i.Address]:
@@ -43,6 +45,15 @@ func (a Adoption) Check() (checked Adoption, err error) {
 		checked.Forget = append(checked.Forget, address)
 	}
 	return checked, nil
+}
+
+// managedBlock reports whether an address without keys is a type and a name, after any modules.
+func managedBlock(address string) bool {
+	parts := strings.Split(address, ".")
+	for len(parts) >= 2 && parts[0] == "module" {
+		parts = parts[2:]
+	}
+	return len(parts) == 2 && parts[0] != "data"
 }
 
 // Adopt plans an adoption, and applies that once reviewed. Imports go by the stack's present
@@ -157,13 +168,11 @@ func (p *Pipeline) planImports(ctx context.Context, o *Outcome, d *draft, import
 func refusals(err error, imports []run.Import) map[string]obstacle {
 	found := map[string]obstacle{}
 	for _, d := range run.Diagnose(err) {
-		if !slices.ContainsFunc(imports, func(i run.Import) bool { return i.Address == d.Address }) {
-			continue
-		}
-		// Any other error leaves open whether the object exists.
-		if d.Summary == "Cannot import non-existent remote object" {
+		switch i := slices.IndexFunc(imports, func(i run.Import) bool { return i.Address == d.Address }); {
+		case i < 0:
+		case d.Summary == "Cannot import non-existent remote object", imports[i].NotFound(d.Error()):
 			found[d.Address] = obstacle{fate: store.FateAbsent}
-		} else {
+		default: // whether the object exists is still open
 			found[d.Address] = obstacle{fate: store.FateRefused, detail: strings.TrimSpace(found[d.Address].detail + "\n" + d.Error())}
 		}
 	}

@@ -50,15 +50,15 @@ func (p *Pipeline) planRecovery(ctx context.Context, o *Outcome, d *draft, held 
 // Without one, settings are what a person can know it by.
 type prediction struct{ id, shown, settings string }
 
-// predictIDs works out the IDs that the engine never reported, from the plans that it was applying.
+// predictIDs works out the strays' import IDs from the plans that it was applying.
 func (s *Service) predictIDs(ctx context.Context, strays []store.Stray) (map[store.StrayKey]prediction, error) {
 	predicted, read := map[store.StrayKey]prediction{}, map[string]bool{}
 	wanted := map[store.StrayKey]bool{}
 	for _, stray := range strays {
-		wanted[stray.Key()] = !identified(stray.ID)
+		wanted[stray.Key()] = true
 	}
 	for _, stray := range strays {
-		if !wanted[stray.Key()] || read[stray.Preview] {
+		if read[stray.Preview] {
 			continue
 		}
 		read[stray.Preview] = true
@@ -106,9 +106,8 @@ func triage(strays []store.Stray, predicted map[store.StrayKey]prediction, held 
 	claimed := map[string]string{} // several applies may have left the same address
 	for i := range strays {
 		stray := &strays[i]
-		typ, id := plan.TypeOf(stray.Address), stray.ID
+		typ, id, guess := plan.TypeOf(stray.Address), stray.ID, predicted[stray.Key()]
 		if !identified(id) {
-			guess := predicted[stray.Key()]
 			id, stray.ID = guess.id, guess.shown
 		}
 		_, taken := held.ids[stray.Address]
@@ -123,12 +122,12 @@ func triage(strays []store.Stray, predicted map[store.StrayKey]prediction, held 
 		case stateOnly.MatchString(typ) && (id == "" || taken || contested || !slices.Contains(restorable, typ)):
 			stray.Fate = store.FateStateOnly
 		case id == "":
-			stray.Fate, stray.Detail = store.FateUnidentified, predicted[stray.Key()].settings
+			stray.Fate, stray.Detail = store.FateUnidentified, guess.settings
 		case taken || contested:
 			stray.Fate = store.FateOccupied
 		default:
 			stray.Fate, claimed[stray.Address] = store.FateImport, id
-			imports = append(imports, run.Import{Address: stray.Address, ID: importID(typ, id)})
+			imports = append(imports, run.Import{Address: stray.Address, ID: importID(typ, id, guess.id)})
 		}
 	}
 	return imports
@@ -140,7 +139,10 @@ var (
 )
 
 // importID turns an object's ID into what its provider imports by. For nearly every type they are the same.
-func importID(typ, id string) string {
+func importID(typ, id, predicted string) string {
+	if strings.HasSuffix(predicted, "/"+id) { // a peering's lacks its project
+		return predicted
+	}
 	if parts := grantID.FindStringSubmatch(id); parts != nil && grantType.MatchString(typ) {
 		return strings.TrimSpace(strings.Join(parts[1:], " "))
 	}

@@ -52,6 +52,7 @@ func TestTriage(t *testing.T) {
 		{"google_compute_network.held", "", "old", store.FateRecorded},
 		{"google_compute_network.held", "new", "", store.FateOccupied},
 		{"google_project.masked", "projects/(sensitive)", "projects/secret", store.FateImport},
+		{"google_compute_network_peering.a", "net/a", "p/net/a", store.FateImport},
 		// Importing it by that ID would make "none" the password.
 		{"random_password.a", "none", "", store.FateStateOnly},
 		{"google_project_iam_member.a", "p/projects/p/roles/own/principalSet://x/roles/y", "", store.FateImport},
@@ -70,6 +71,7 @@ func TestTriage(t *testing.T) {
 	want := []run.Import{
 		{Address: "google_folder.twice", ID: "1"},
 		{Address: "google_project.masked", ID: "projects/secret"},
+		{Address: "google_compute_network_peering.a", ID: "p/net/a"},
 		{Address: "google_project_iam_member.a", ID: "p projects/p/roles/own principalSet://x/roles/y"},
 	}
 	if !slices.Equal(imports, want) {

@@ -22,12 +22,20 @@ var importIDs = map[string]string{
 	"google_project_service":        "{project}/{service}",
 }
 
-var placeholder = regexp.MustCompile(`\{\w+\}`)
+var (
+	placeholder = regexp.MustCompile(`\{\w+\}`)
+	networkLink = regexp.MustCompile(`projects/([^/]+)/global/networks/`)
+)
 
 // ImportID returns the ID by which the resource can be imported once it exists, or "" if the plan does not tell.
 func (r *Resource) ImportID() string {
 	after, pattern := r.After(), cmp.Or(importIDs[r.Type], identifiers[r.Type])
-	if r.Type == "google_container_node_pool" {
+	switch r.Type {
+	case "google_compute_network_peering":
+		if link := networkLink.FindStringSubmatch(known(after.Get("network").Text())); link != nil {
+			pattern = link[1] + "/{network}/{name}"
+		}
+	case "google_container_node_pool":
 		pattern = "projects/{project}/locations/{location}/clusters/{cluster}/nodePools/{name}"
 		if strings.HasPrefix(string(after.Get("cluster").Text()), "projects/") {
 			return known(after.Get("cluster").Text() + "/nodePools/" + cmp.Or(after.Get("name").Text(), maybe.Anything))

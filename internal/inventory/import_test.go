@@ -20,6 +20,7 @@ func TestImportID(t *testing.T) {
 		{"google_compute_router_nat", map[string]maybe.Text{"router": "projects/p/regions/r/routers/x", "project": "p", "region": "r", "name": "n"}, "p/r/x/n"},
 		{"google_compute_network", map[string]maybe.Text{"project": "p", "name": "n-" + maybe.Symbol("s", "random_id.a/b.hex")}, ""},
 		{"google_compute_network", map[string]maybe.Text{"name": "n"}, ""},
+		{"google_compute_network_peering", map[string]maybe.Text{"network": "https://www.googleapis.com/compute/v1/projects/p/global/networks/a", "name": "n"}, "p/a/n"},
 		{"google_folder", map[string]maybe.Text{"display_name": "n"}, ""},
 	} {
 		after, _ := json.Marshal(c.after)

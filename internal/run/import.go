@@ -2,6 +2,7 @@ package run
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,6 +25,13 @@ const ImportLines = 4
 func (i Import) Block() ([]byte, error) {
 	address, err := ParseAddress(i.Address)
 	return fmt.Appendf(nil, "import {\n  to = %s\n  id = %s\n}\n", address, hclwrite.TokensForValue(cty.StringVal(i.ID)).Bytes()), err
+}
+
+// NotFound reports whether an error is Google's answer that the object does not exist. The provider
+// passes that on for the types, such as clusters, whose import first waits for them to be ready.
+func (i Import) NotFound(message string) bool {
+	words := strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(" \n/\"'.,", r) })
+	return strings.Contains(message, "googleapi: Error 404") && slices.Contains(words, path.Base(i.ID))
 }
 
 // ParseAddress returns an address as the engine prints it.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -75,6 +76,8 @@ func (s *supervisor) freeze(modules []*tfconfig.Module) error {
 	return nil
 }
 
+var aboutImport = regexp.MustCompile(`(?i)import|googleapi: Error 404`)
+
 // blameImports gives each error that an import caused that import's address. Engines
 // and providers name it in many ways, or not at all.
 func (s *supervisor) blameImports(err error, refreshed map[string]bool) error {
@@ -92,10 +95,14 @@ func (s *supervisor) blameImports(err error, refreshed map[string]bool) error {
 		if filepath.Base(d.File) == s.importFile("") {
 			i, d.File = min((d.Line-1)/run.ImportLines, len(imports)-1), ""
 		}
+		unplaced := d.Address == "" && d.File == ""
+		if i < 0 && unplaced {
+			i = slices.IndexFunc(imports, func(i run.Import) bool { return !refreshed[i.Address] && !blamed[i.Address] && i.NotFound(text) })
+		}
 		switch {
 		case i >= 0:
 			d.Address = imports[i].Address
-		case d.Address == "" && d.File == "" && strings.Contains(strings.ToLower(text), "import"):
+		case unplaced && aboutImport.MatchString(text):
 			nameless = append(nameless, d)
 		}
 		blamed[d.Address] = true
