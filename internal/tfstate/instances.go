@@ -18,7 +18,7 @@ func (s *State) Instances() map[string]Instance {
 			continue
 		}
 		for _, inst := range r.Instances {
-			found := Instance{Type: r.Type, Attributes: inst.Attributes}
+			found := Instance{Type: r.Type, Attributes: plain(inst.Attributes)}
 			for _, path := range inst.Sensitive {
 				found.Sensitive = append(found.Sensitive, names(path))
 			}
@@ -26,6 +26,19 @@ func (s *State) Instances() map[string]Instance {
 		}
 	}
 	return all
+}
+
+// plain gives attributes of any type the shape that they have in a plan.
+func plain(attributes json.RawMessage) json.RawMessage {
+	var object map[string]json.RawMessage
+	if json.Unmarshal(attributes, &object) != nil {
+		return attributes
+	}
+	for name, value := range object {
+		object[name] = unwrap(value)
+	}
+	text, _ := json.Marshal(object) // it was read as JSON
+	return text
 }
 
 // names stops at a step that is neither a name nor a number, so the whole enclosing value counts.

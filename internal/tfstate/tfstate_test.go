@@ -59,6 +59,9 @@ func TestSecretsOfAttributesOfAnyType(t *testing.T) {
 			t.Errorf("%s at %s has the secrets %q", input, names, got)
 		}
 	}
+	if got := parse(t, fmt.Sprintf(state, `{"value": 1, "type": "number"}`, "")).Instances()["terraform_data.n"].Attributes; string(got) != `{"input":1}` {
+		t.Errorf("the attributes are %s", got)
+	}
 }
 
 func TestHash(t *testing.T) {
