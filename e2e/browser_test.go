@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"github.com/kiso-iac/kiso/internal/testtool"
@@ -35,7 +36,7 @@ func newBrowser(t *testing.T) *browser {
 	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testtool.Chromium(t)), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.ProxyServer("http://"+deadEnd),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("hide-scrollbars", true), chromedp.WSURLReadTimeout(patience),
 	)...)
 	ctx, _ = chromedp.NewContext(ctx)
 	messages := chromedp.Console(ctx)
@@ -71,6 +72,10 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b *browser) speak(language string) {
 	emulate(b, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "test", AcceptLanguage: language})
+}
+
+func (b *browser) forget(cookie string) {
+	emulate(b, network.DeleteCookies, network.DeleteCookiesParams{Name: cookie, Domain: "127.0.0.1"})
 }
 
 func (b *browser) open(url string) { b.t.Helper(); b.do(chromedp.Navigate(url)) }

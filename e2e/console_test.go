@@ -221,7 +221,7 @@ func (d *desk) rollBack() {
 	d.kiso("apply", "app", "--yes", "--var", "release=2.0")
 	d.openStack("app")
 	d.follow("#compare")
-	d.see("#changes", `"1.0" → "2.0"`, hostileName)
+	d.see("#changes", `"1.0" → "2.0"`, "input \n", hostileName)
 	d.inspect("compare")
 	for tab, texts := range map[string][]string{"resources": {hostileName}, "outputs": {"<b>2.0</b>", "Sensitive"}, "states": {"r-0", "r-1"}} {
 		d.follow(".tabs a[href$=" + tab + "]")
@@ -305,6 +305,7 @@ func (d *desk) readTheAudit() {
 	d.until("%s == %q", paper, light)
 	d.prefer("light")
 	d.speak("en-GB")
+	d.forget("kiso-language")
 	d.eval("document.querySelector('.menu').open = true")
 	d.follow("[href*='theme=system']")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kiso-iac/kiso/internal/managed"
 	"github.com/kiso-iac/kiso/internal/plan"
+	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/store"
 	"github.com/kiso-iac/kiso/internal/testtool"
 )
@@ -58,6 +59,12 @@ func BenchmarkOverview(b *testing.B) {
 		must(b, l.store.PutPreviewFile(planned(i).Plan.ID, "checks.json", strings.NewReader("{}")))
 	}
 	measure(b, "local-all-waiting", local, "", "1–20 of 1,000")
+	for i := range 1000 {
+		st := planned(i)
+		l.stack(st.Stack, st.Environment, store.Preview{ProviderLock: lock, Config: run.Config{Mode: run.Mode{RefreshOnly: true}}})
+		must(b, l.store.PutPreviewFile(st.Plan.ID, "checks.json", strings.NewReader("{}")))
+	}
+	measure(b, "local-all-waiting-behind-drift", local, "", "1–20 of 1,000")
 }
 
 // BenchmarkPreview has OpenTofu plan 10,000 resources of ten values each.

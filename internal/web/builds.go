@@ -74,7 +74,7 @@ func (b *Builds) forget() {
 func (v *visit) ledgers(stacks ...*managed.Standing) []*ledger {
 	const patience = 5 * time.Second
 	b := v.builds
-	if b.Repository == "" || !v.may("GetEnvironment", b.Scope) {
+	if !v.Watching() {
 		return nil
 	}
 	b.mu.Lock()
@@ -109,6 +109,11 @@ func (v *visit) ledgers(stacks ...*managed.Standing) []*ledger {
 	}
 	readers.Wait()
 	return list
+}
+
+// Watching reports whether the visitor may see a repository that pushes apply.
+func (v *visit) Watching() bool {
+	return v.builds.Repository != "" && v.may("GetEnvironment", v.builds.Scope)
 }
 
 // Frozen reports whether pushes leave a stack alone.

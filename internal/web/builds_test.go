@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +50,17 @@ func TestOnlyPlansMadeByHandWait(t *testing.T) {
 	c.get("", "Waiting for approval", own+":plan")
 }
 
+func TestAPullRequestSharesLessAndIsTrustedLess(t *testing.T) {
+	l := newLab(t, "")
+	c, link := l.locally()
+	c.send("GET", link, nil)
+	sound, broken := l.shown("web", store.Preview{Changes: true, PullRequest: pullRequest}), l.stack("web", "dev", store.Preview{Changes: true, PullRequest: pullRequest})
+	must(t, l.store.PutPreviewFile(path.Base(sound), "checks.json", strings.NewReader(`{"findings": [{"rule": "ssh-open", "severity": "warning", "file": "web/main.tf", "line": 3}]}`)))
+	must(t, l.store.PutPreviewFile(broken.Plan.ID, "checks.json", strings.NewReader("[")))
+	c.get(sound, "web/main.tf:3")
+	c.get(deploymentName(broken.ID), path.Base(sound), broken.Plan.ID)
+}
+
 func TestAChangedUpstreamOutputMakesAPlanStale(t *testing.T) {
 	l := newLab(t, "")
 	c, link := l.locally()
@@ -81,12 +93,12 @@ func TestFreezesAndHoldsAreShown(t *testing.T) {
 		case "dev":
 			return gitops.Standing{Frozen: map[string]gitops.Order{"web app": {Stack: "web app", By: "oncall", Reason: "<b>incident</b>", Time: time.Now()}}}, nil
 		case gitops.Unnamed:
-			return gitops.Standing{Hold: &gitops.Hold{Commit: "0123456789abcdef"}}, nil
+			return gitops.Standing{Hold: &gitops.Hold{Commit: "0123456789abcdef", Text: "+ <i>" + strings.Repeat("本", 30_000)}}, nil
 		}
 		return gitops.Standing{}, errors.New("private detail")
 	}}}).Handler()
 	c := l.signIn(rootToken)
-	page := c.get("", "web app is frozen", "&lt;b&gt;incident", "kiso unfreeze dev --stack &#39;web app&#39;", "A push to default waits", "kiso approve default", "holds of qa cannot be read", "!private detail")
+	page := c.get("", "web app is frozen", "&lt;b&gt;incident", "kiso unfreeze dev --stack &#39;web app&#39;", "A push to default waits", "kiso approve default", "&lt;i&gt;本", "shows the rest", "holds of qa cannot be read", "!private detail")
 	if n := strings.Count(page, ">Frozen<"); n != 1 {
 		t.Errorf("%d stacks are marked as frozen", n)
 	}
@@ -109,6 +121,7 @@ func TestAServerKeepsToItsBuildsRules(t *testing.T) {
 	_, err := l.Managed.Objects.Put("sources", "infra/web/main.tf", strings.NewReader(`resource "terraform_data" "n" {}`))
 	must(t, err)
 	c := l.signIn(rootToken)
+	c.get("", "watches a repository", "!kiso apply")
 	await := func(name string) string {
 		must(t, l.Managed.Follow(t.Context(), name, func(run.Event) {}, func() {}))
 		return name

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/kiso-iac/kiso/internal/check"
 	"github.com/kiso-iac/kiso/internal/redact"
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // finding is one with the source that it is about.
@@ -46,6 +48,9 @@ func (f runFrame) findings() (paged[finding], error) {
 		return page, nil
 	}
 	sources, err := f.deploy.SourcesOf(f.Run.Stored, names)
+	if errors.Is(err, store.ErrNotFound) {
+		return page, nil // a pull request's build shares its plan without the source
+	}
 	masker := f.index.Masker()
 	for i, found := range page.Items {
 		page.Items[i].Source = excerpt(sources[found.File], found.Line, masker)

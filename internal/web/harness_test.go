@@ -138,7 +138,8 @@ func (l *lab) as(role access.Role, scope string) (*client, access.Token) {
 
 // locally returns a client of `kiso ui` over the server's store, and the link that it has yet to follow.
 func (l *lab) locally() (*client, string) {
-	handler, link := (&Local{Deploy: l.Managed.Deploy, Address: "127.0.0.1:8081", User: "me", Log: l.Log}).Handler()
+	noRepository := func(context.Context, run.Mode) (*deploy.Pipeline, error) { return nil, os.ErrNotExist }
+	handler, link := (&Local{Deploy: l.Managed.Deploy, Open: noRepository, Address: "127.0.0.1:8081", User: "me", Log: l.Log}).Handler()
 	u, err := url.Parse(link)
 	must(l.tb, err)
 	return &client{l.tb, handler, "http://" + u.Host, strings.TrimSuffix(u.Path, "enter"), map[string]*http.Cookie{}}, "enter?" + u.RawQuery

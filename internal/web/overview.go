@@ -76,7 +76,7 @@ func (v *visit) standings() ([]*managed.Standing, error) {
 var statuses = []deploy.Status{managed.Awaiting, deploy.Failed, managed.Running, deploy.Planned, managed.Proposed, deploy.Status(plan.Drifted), deploy.Applied, managed.New}
 
 func hasStatus(st *managed.Standing, status string) bool {
-	return status == "" || status == string(st.Status) || status == string(plan.Drifted) && st.Plan != nil && st.Plan.Summary.Drift > 0
+	return status == "" || status == string(st.Status) || status == string(plan.Drifted) && st.Drift > 0
 }
 
 func mentions(text string, words []string) bool {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kiso-iac/kiso/internal/plan"
 	"github.com/kiso-iac/kiso/internal/redact"
@@ -17,6 +18,7 @@ import (
 
 func TestTheOverviewFiltersByItsAddress(t *testing.T) {
 	l := newLab(t, "")
+	l.signIn(rootToken).get("", "Nothing is deployed yet", "GOOGLE_PROJECT=")
 	l.stack("net/dev", "dev", store.Preview{Summary: plan.Summary{Drift: 1234}})
 	l.stack("net/prd", "prd", store.Preview{Changes: true})
 	l.stack("<i>本番</i>\u202e", "", store.Preview{})
@@ -28,6 +30,20 @@ func TestTheOverviewFiltersByItsAddress(t *testing.T) {
 	c.get("?q=nothing", "No stack matches")
 	c.get("?skip=99", ">net/dev<")
 	c.want(c.send("GET", "", nil, "Accept-Language", "fr, ja;q=0.8, en;q=0.5"), http.StatusOK, `lang="ja"`, "未適用の変更")
+}
+
+func TestAnApplyClearsTheDriftOfItsPlan(t *testing.T) {
+	l := newLab(t, "")
+	c, link := l.locally()
+	c.send("GET", link, nil)
+	for _, status := range []store.RevisionStatus{store.RevisionApplied, store.RevisionFailed} {
+		st := l.stack(string(status), "dev", store.Preview{Summary: plan.Summary{Drift: 1}})
+		r := &store.Revision{Deployment: st.ID, Preview: st.Plan.ID, Created: time.Now()}
+		must(t, l.store.BeginRevision(t.Context(), r))
+		r.Status = status
+		must(t, l.store.FinishRevision(t.Context(), r, strings.NewReader("")))
+	}
+	c.get("?status=drift", ">failed<", "!>applied<")
 }
 
 func TestAPreviewShowsItsPullRequest(t *testing.T) {
