@@ -48,7 +48,7 @@ linters:
         pipeline:
           files:
             - "**/internal/**"
-            - "!**/internal/{cli,api,web,gitops,remote,server,managed,access,deploy}/**"
+            - "!**/internal/{cli,api,web,gitops,remote,server,managed,access,deploy,objects,worker}/**"
             - "!$test"
           deny:
             - pkg: github.com/kiso-iac/kiso/internal/deploy
@@ -68,6 +68,9 @@ linters:
               desc: the pipeline knows nothing of terminals
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The cases of a suite take its settings too, but are tests and not helpers.
+      - {path: internal/store/.*_test\.go, linters: [thelper]}
 formatters:
   enable: [gofmt, goimports]
 issues:

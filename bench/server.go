@@ -40,7 +40,7 @@ func deploymentName(i int) string { return fmt.Sprintf("%s/deployments/d%05d", l
 
 // seed writes the records that so many applies would have left.
 func seed(ctx context.Context, dir string) error {
-	s, err := store.Open(ctx, dir)
+	s, err := store.Open(ctx, store.Config{Dir: dir})
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,7 @@ for group in "$@"; do
     install terraform-old terraform=1.3.9
     install gcloud google-cloud-sdk=588.0.0
     install gitea gitea=1.25.5
+    install postgresql postgresql=18.6
     if [ "$(uname)" = Linux ]; then install bubblewrap bubblewrap=0.11.1; fi
     install_browser
     ;;

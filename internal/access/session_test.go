@@ -40,7 +40,7 @@ func TestMappings(t *testing.T) {
 
 func TestASessionIsSealedAndExpires(t *testing.T) {
 	ctx := t.Context()
-	st, err := store.Open(ctx, t.TempDir())
+	st, err := store.Open(ctx, store.Config{Dir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ var leastRoles = map[access.Role]string{
 		Cancel Rollback ApplyPreview PlanStack EnsureStack PlanDestroy PlanImport GetDigest ReadSource WriteObject DeleteObject CreateBucket`,
 	access.Approver: `LockDeployment UnlockDeployment ExportLockInfo DeleteOperation ExportDeploymentStatefile ExportRevisionStatefile
 		ExportPreviewResult Approve Reject GiveOrder ReadState LockState UnlockState`,
-	access.Admin: `DeleteDeployment ImportStatefile DeleteStatefile SetIamPolicy SetSettings SetProjectSettings WriteState PushState EditState
+	access.Admin: `DeleteDeployment ImportStatefile DeleteStatefile SetIamPolicy SetSettings SetProjectSettings WriteState PushState EditState GiveUp
 		ListTokens CreateToken RevokeToken ListAudit`,
 }
 

@@ -53,27 +53,28 @@ type lab struct {
 func newLab(tb testing.TB, adjust ...func(*deploy.Config, *managed.Config)) *lab {
 	tb.Helper()
 	dir, log := tb.TempDir(), slog.New(slog.NewTextHandler(tb.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	buckets, err := objects.Open(filepath.Join(dir, "buckets"))
-	must(tb, err)
 	pipeline := deploy.Config{
 		Dir: dir, Engine: filepath.Join(dir, "no-engine"), Finder: &engine.Finder{CacheDir: dir, NoDownload: true}, PreviewTTL: time.Hour,
 		Sandbox: &run.Sandbox{Dir: filepath.Join(dir, "cloud"), AllowSideEffects: true}, Observe: func(string, run.Event) {},
 	}
-	parts := managed.Config{Dir: dir, Objects: buckets, Sources: &source.Fetcher{Objects: buckets}, Workers: 4, PreviewTTL: time.Hour, Log: log}
+	parts := managed.Config{Dir: dir, Sources: &source.Fetcher{}, Workers: 4, PreviewTTL: time.Hour, Log: log}
 	for _, change := range adjust {
 		change(&pipeline, &parts)
 	}
+	var err error
 	parts.Deploy, err = deploy.Open(tb.Context(), pipeline)
 	must(tb, err)
+	parts.Objects, err = objects.New(parts.Deploy.Store(), filepath.Join(dir, "scratch"))
+	must(tb, err)
+	parts.Sources.Objects = parts.Objects
 	service, err := managed.Start(tb.Context(), parts)
 	must(tb, err)
 	tb.Cleanup(func() {
 		must(tb, service.Stop(context.WithoutCancel(tb.Context())))
 		must(tb, parts.Deploy.Close())
-		must(tb, buckets.Close())
 	})
 	l := &lab{tb: tb, dir: dir, token: "root", Server: New(Config{
-		Managed: service, Tokens: &access.Tokens{Store: parts.Deploy.Store(), Admin: "root"}, Finder: pipeline.Finder, Rate: 1e6, Log: log,
+		Managed: service, Tokens: &access.Tokens{Store: parts.Deploy.Store(), Admin: "root"}, Finder: pipeline.Finder, Rate: 1e6, SigningKey: []byte(dir), Log: log,
 	})}
 	l.upload("empty", "")
 	return l
@@ -163,4 +164,11 @@ func field(tb testing.TB, document, name string) string {
 	must(tb, json.Unmarshal([]byte(document), &fields))
 	text, _ := fields[name].(string)
 	return text
+}
+
+// sources returns the copies that the server keeps.
+func (l *lab) sources() []string {
+	files, err := filepath.Glob(filepath.Join(l.dir, "blobs", "files", "s-*"))
+	must(l.tb, err)
+	return files
 }

@@ -53,6 +53,7 @@ var ownRoutes = []ownRoute{
 	{"GetDigest", "GET", "{run}:digest", rule{role: plans.role}, exchange.digest},
 	{"GetLogs", "GET", "{run}:logs", reads, exchange.logs},
 	{"Cancel", "POST", "{run}:cancel", plans, exchange.cancel},
+	{"GiveUp", "POST", "{revision}:giveUp", manages, exchange.giveUp},
 	{"Approve", "POST", "{revision}:approve", approves, decide(true)},
 	{"Reject", "POST", "{revision}:reject", approves, decide(false)},
 	{"Rollback", "POST", "{revision}:rollback", plans, exchange.rollback},

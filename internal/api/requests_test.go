@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -56,7 +54,7 @@ func TestBadRequestsStoreNothing(t *testing.T) {
 			t.Errorf("%s were stored: %s", collection, answer)
 		}
 	}
-	if left, _ := os.ReadDir(filepath.Join(l.dir, "sources")); len(left) > 0 {
+	if left := l.sources(); len(left) > 0 {
 		t.Errorf("%d sources were kept", len(left))
 	}
 }
@@ -148,13 +146,12 @@ func TestPreviewsExpire(t *testing.T) {
 	l.create("web", "empty", "")
 	l.post("/v1/"+here+"/previews?previewId=old", spec("empty", ""))
 	l.await(here + "/previews/old")
-	sources := func() []os.DirEntry { all, _ := os.ReadDir(filepath.Join(l.dir, "sources")); return all }
-	before := sources()
+	before := l.sources()
 	must(t, l.Managed.Expire(t.Context(), time.Now()))
 	l.get("/v1/" + here + "/previews/old")
 	must(t, l.Managed.Expire(t.Context(), time.Now().Add(2*time.Hour)))
 	l.want(404, "GET", "/v1/"+here+"/previews/old", "")
-	if len(sources()) != len(before)-1 || !slices.Equal(l.ids(url.Values{}), []string{"web"}) {
-		t.Errorf("%d of %d sources are left, want only the preview's gone", len(sources()), len(before))
+	if len(l.sources()) != len(before)-1 || !slices.Equal(l.ids(url.Values{}), []string{"web"}) {
+		t.Errorf("%d of %d sources are left, want only the preview's gone", len(l.sources()), len(before))
 	}
 }

@@ -83,6 +83,10 @@ func (x exchange) cancel() (any, error) {
 	return done{}, x.Managed.CancelRun(x.r.Context(), callOf(x.r.Context()).Caller, x.name)
 }
 
+func (x exchange) giveUp() (any, error) {
+	return done{}, x.Managed.GiveUp(x.r.Context(), callOf(x.r.Context()).Caller, x.name)
+}
+
 func decide(approve bool) func(exchange) (any, error) {
 	return func(x exchange) (any, error) {
 		var d Decision

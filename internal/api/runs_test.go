@@ -133,7 +133,7 @@ resource "google_service_account" "a" { account_id = "shop-worker" }
 	l.get("/v1/"+web, "ACTIVE")
 	l.get("/v1/"+web+"/revisions/r-0/resources", "//iam.googleapis.com/projects/shop/serviceAccounts/shop-worker@")
 	l.want(200, "DELETE", "/v1/"+web+"?force=true&deletePolicy=ABANDON", "")
-	if left, _ := os.ReadDir(filepath.Join(l.dir, "sources")); len(left) != 1 {
+	if left := l.sources(); len(left) != 1 {
 		t.Errorf("%d sources are left, want only the first deployment's", len(left))
 	}
 
@@ -195,7 +195,7 @@ resource "google_service_account" "a" { account_id = "shop-worker" }
 	cloud, err := sandbox.Open(filepath.Join(l.dir, "cloud"), sandbox.Options{Project: "shop"})
 	must(t, err)
 	defer cloud.Close()
-	cloud.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest("DELETE", "/iam.googleapis.com/v1/projects/shop/serviceAccounts/shop-worker@shop.iam.gserviceaccount.com", nil))
+	cloud.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodDelete, "/iam.googleapis.com/v1/projects/shop/serviceAccounts/shop-worker@shop.iam.gserviceaccount.com", nil))
 	var found []managed.Drift
 	for began, i := time.Now(), 0; i < 2; i++ { // the second time, none is due
 		must(t, l.Managed.LookForDrift(t.Context(), began, func(d managed.Drift) { found = append(found, d) }))

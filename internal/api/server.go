@@ -6,7 +6,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -37,10 +36,12 @@ const (
 
 // Config is what a Server serves.
 type Config struct {
-	Managed *managed.Service
-	Tokens  *access.Tokens
-	Finder  *engine.Finder
-	Info    Info
+	// SigningKey signs URLs, which any server of the store then honours.
+	SigningKey []byte
+	Managed    *managed.Service
+	Tokens     *access.Tokens
+	Finder     *engine.Finder
+	Info       Info
 	// URL is the server's address in links. Without one, each request's own is used.
 	URL string
 	// Rate is how many requests a second each subject may make.
@@ -59,19 +60,17 @@ type Info struct {
 // Server is an http.Handler. For gRPC it must be served over HTTP/2.
 type Server struct {
 	Config
-	mux     *http.ServeMux
-	rpc     *grpc.Server
-	rest    *transcode.Router
-	own     []*regexp.Regexp // of ownRoutes
-	metrics *metrics
-	// key signs URLs. It is not kept, so a restart revokes them.
-	key      []byte
+	mux      *http.ServeMux
+	rpc      *grpc.Server
+	rest     *transcode.Router
+	own      []*regexp.Regexp // of ownRoutes
+	metrics  *metrics
 	limiters sync.Map // *rate.Limiter by subject
 }
 
 // New returns a server.
 func New(cfg Config) *Server {
-	s := &Server{Config: cfg, mux: http.NewServeMux(), own: compileOwnRoutes(), key: []byte(rand.Text()), metrics: newMetrics(cfg.Managed)}
+	s := &Server{Config: cfg, mux: http.NewServeMux(), own: compileOwnRoutes(), metrics: newMetrics(cfg.Managed)}
 	s.rpc = grpc.NewServer(grpc.UnaryInterceptor(s.intercept), grpc.MaxRecvMsgSize(MaxRequestBytes))
 	s.rest = &transcode.Router{Rules: mixinRoutes, Intercept: s.intercept, MaxBody: MaxRequestBytes}
 	for _, registrar := range []grpc.ServiceRegistrar{s.rpc, s.rest} {

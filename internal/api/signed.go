@@ -42,7 +42,7 @@ type grant struct {
 }
 
 func (s *Server) signature(text string) string {
-	mac := hmac.New(sha256.New, s.key)
+	mac := hmac.New(sha256.New, s.SigningKey)
 	mac.Write([]byte(text))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }

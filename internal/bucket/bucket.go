@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"path"
 	"strings"
@@ -22,11 +23,14 @@ var (
 
 // storage is where the objects are.
 type storage interface {
-	create(ctx context.Context, name string, content []byte) error
+	create(ctx context.Context, name string, content io.Reader) error
 	open(ctx context.Context, name string) (io.ReadCloser, error)
 	// list returns the names of the objects directly in a folder, sorted.
 	list(ctx context.Context, folder string) ([]string, error)
+	// walk passes each the name of every object below a folder, however deep.
+	walk(ctx context.Context, folder string, each func(name string) error) error
 	remove(ctx context.Context, name string) error
+	removeAll(ctx context.Context, folder string) error
 }
 
 // Bucket is a folder of objects. Keys are slash paths within it.
@@ -68,6 +72,11 @@ func (b *Bucket) describe(verb, key string, err error) error {
 
 // Create writes an object whole, or fails with ErrExists.
 func (b *Bucket) Create(ctx context.Context, key string, content []byte) error {
+	return b.Write(ctx, key, bytes.NewReader(content))
+}
+
+// Write is Create from a stream.
+func (b *Bucket) Write(ctx context.Context, key string, content io.Reader) error {
 	return b.describe("write", key, b.storage.create(ctx, path.Join(b.prefix, key), content))
 }
 
@@ -97,6 +106,24 @@ func (b *Bucket) List(ctx context.Context, key string) ([]string, error) {
 // Remove deletes an object.
 func (b *Bucket) Remove(ctx context.Context, key string) error {
 	return b.describe("delete", key, b.storage.remove(ctx, path.Join(b.prefix, key)))
+}
+
+// Discard is Remove for an object that may be gone already.
+func (b *Bucket) Discard(ctx context.Context, key string) error {
+	if err := b.Remove(ctx, key); !errors.Is(err, ErrNotFound) && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// RemoveAll deletes the objects below a folder.
+func (b *Bucket) RemoveAll(ctx context.Context, key string) error {
+	return b.describe("delete", key, b.storage.removeAll(ctx, path.Join(b.prefix, key)))
+}
+
+// Walk passes each the key of every object, until it fails.
+func (b *Bucket) Walk(ctx context.Context, each func(key string) error) error {
+	return b.storage.walk(ctx, b.prefix, func(name string) error { return each(strings.TrimPrefix(name[len(b.prefix):], "/")) })
 }
 
 // format is the version of every record.

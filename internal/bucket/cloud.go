@@ -3,8 +3,12 @@ package bucket
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"net/url"
@@ -21,7 +25,11 @@ type cloud struct {
 func (c cloud) objects() string { return "/storage/v1/b/" + url.PathEscape(c.name) + "/o" }
 
 // create needs no right to overwrite or delete. A try whose answer was lost makes the next one fail with ErrExists.
-func (c cloud) create(ctx context.Context, name string, content []byte) error {
+func (c cloud) create(ctx context.Context, name string, stream io.Reader) error {
+	content, err := io.ReadAll(stream)
+	if err != nil {
+		return err
+	}
 	query := url.Values{"uploadType": {"media"}, "name": {name}, "ifGenerationMatch": {"0"}}
 	return closed(c.call(ctx, http.MethodPost, "/upload"+c.objects()+"?"+query.Encode(), content))
 }
@@ -34,25 +42,48 @@ func (c cloud) remove(ctx context.Context, name string) error {
 	return closed(c.call(ctx, http.MethodDelete, c.objects()+"/"+url.PathEscape(name), nil))
 }
 
+func (c cloud) removeAll(ctx context.Context, folder string) error {
+	return c.walk(ctx, folder, func(name string) error {
+		if err := c.remove(ctx, name); !errors.Is(err, ErrNotFound) {
+			return err
+		}
+		return nil
+	})
+}
+
 func (c cloud) list(ctx context.Context, folder string) (names []string, err error) {
-	query := url.Values{"prefix": {folder + "/"}, "delimiter": {"/"}, "fields": {"items(name),nextPageToken"}}
+	err = c.scan(ctx, url.Values{"prefix": {folder + "/"}, "delimiter": {"/"}}, func(name string) error {
+		names = append(names, name)
+		return nil
+	})
+	return names, err
+}
+
+func (c cloud) walk(ctx context.Context, folder string, each func(string) error) error {
+	return c.scan(ctx, url.Values{"prefix": {strings.TrimPrefix(folder+"/", "/")}}, each)
+}
+
+func (c cloud) scan(ctx context.Context, query url.Values, each func(name string) error) error {
+	query.Set("fields", "items(name),nextPageToken")
 	for {
 		answer, err := c.call(ctx, http.MethodGet, c.objects()+"?"+query.Encode(), nil)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		var page struct {
 			Items         []struct{ Name string }
 			NextPageToken string
 		}
 		if err := closed(answer, json.NewDecoder(answer).Decode(&page)); err != nil {
-			return nil, err
+			return err
 		}
 		for _, item := range page.Items {
-			names = append(names, item.Name)
+			if err := each(item.Name); err != nil {
+				return err
+			}
 		}
 		if query.Set("pageToken", page.NextPageToken); page.NextPageToken == "" {
-			return names, nil
+			return nil
 		}
 	}
 }
@@ -76,6 +107,10 @@ func (c cloud) call(ctx context.Context, method, path string, body []byte) (io.R
 		req, err := http.NewRequestWithContext(ctx, method, "https://storage.googleapis.com"+path, bytes.NewReader(body))
 		if err != nil {
 			return nil, err
+		}
+		if method == http.MethodPost { // Google then refuses an upload that was damaged on its way
+			sum := binary.BigEndian.AppendUint32(nil, crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)))
+			req.Header.Set("X-Goog-Hash", "crc32c="+base64.StdEncoding.EncodeToString(sum))
 		}
 		resp, err := c.client.Do(req)
 		if err == nil {

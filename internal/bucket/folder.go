@@ -1,7 +1,6 @@
 package bucket
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,8 +16,8 @@ type folder string
 
 func (f folder) path(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
 
-func (f folder) create(_ context.Context, name string, content []byte) error {
-	return CreateFile(f.path(name), bytes.NewReader(content))
+func (f folder) create(_ context.Context, name string, content io.Reader) error {
+	return createFile(f.path(name), content)
 }
 
 func (f folder) open(_ context.Context, name string) (io.ReadCloser, error) {
@@ -44,10 +43,24 @@ func (f folder) list(_ context.Context, name string) (names []string, err error)
 
 func (f folder) remove(_ context.Context, name string) error { return os.Remove(f.path(name)) }
 
+func (f folder) removeAll(_ context.Context, name string) error { return os.RemoveAll(f.path(name)) }
+
+func (f folder) walk(_ context.Context, name string, each func(string) error) error {
+	return fs.WalkDir(os.DirFS(string(f)), cmp.Or(name, "."), func(name string, e fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist): // it was removed meanwhile
+			return nil
+		case err != nil || e.IsDir() || strings.HasPrefix(e.Name(), partial):
+			return err
+		}
+		return each(name)
+	})
+}
+
 const partial = ".partial-"
 
-// CreateFile writes a private file, or fails with ErrExists. When it returns nil the file is whole and on disk.
-func CreateFile(path string, content io.Reader) error {
+// createFile writes a private file, or fails with ErrExists. When it returns nil the file is whole and on disk.
+func createFile(path string, content io.Reader) error {
 	dir := filepath.Dir(path)
 	if err := makeDurableDir(dir); err != nil {
 		return err

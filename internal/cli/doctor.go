@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -21,31 +22,41 @@ import (
 	"github.com/kiso-iac/kiso/internal/redact"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/scaffold"
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
 	var (
-		given     scaffold.Answers
-		rehearsal bool
+		given  scaffold.Answers
+		stored storeFlags
 	)
 	questions := slices.DeleteFunc(slices.Clone(scaffold.Questions), func(q scaffold.Question) bool {
 		return !slices.Contains([]string{"org", "billing", "domain", "customer"}, q.Flag)
 	})
 	cmd := &cobra.Command{
 		Use:   "doctor [PATH]",
-		Short: "Test your organisation, billing and group permissions",
-		Long: `Ask Google whether you may do what the landing zone at PATH needs. It changes
-nothing. Before there is a repository, give --org and --billing instead.`,
+		Short: "Check the store, and test your permissions on Google Cloud",
+		Long: `Read every state version in the store against its checksum. Then ask Google
+whether you may do what the landing zone at PATH needs; before there is one, give
+--org and --billing. It changes nothing.`,
 		Example: `  kiso doctor
-  kiso doctor --org 123456789012 --billing 01A2B3-C4D5E6-F7A8B9`,
+  kiso doctor --org 123456789012 --billing 01A2B3-C4D5E6-F7A8B9
+  kiso doctor --database postgres://kiso@db/kiso --blobs gs://acme-kiso`,
 		Args: arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := findPlace(args)
 			if err != nil {
 				return err
 			}
+			checked := stored.open(cmd.Context(), args, func(s *store.Store) error { return a.checkStore(cmd.Context(), s) })
+			if checked != nil && !errors.Is(checked, errNoStore) {
+				return checked
+			}
 			answers, err := scaffold.ReadAnswers(p.root)
 			if err != nil && (given.Organization == "" || given.Billing == "") {
+				if checked == nil && given.Organization+given.Billing == "" {
+					return nil // there is no landing zone to ask about
+				}
 				return fmt.Errorf("%w, or give --org and --billing", err)
 			}
 			for _, q := range questions {
@@ -56,7 +67,7 @@ nothing. Before there is a repository, give --org and --billing instead.`,
 				}
 			}
 			ctx, subject := cmd.Context(), doctor.Subject{Organization: answers.Organization, Billing: answers.Billing, Domain: answers.Domain, Customer: answers.Customer}
-			if rehearsal {
+			if stored.sandbox {
 				subject.Domain, subject.Customer = "", "" // the sandbox makes its own up
 				return p.withCloud(ctx, func(cloud http.Handler) error { return a.diagnose(ctx, inProcess(cloud), subject) })
 			}
@@ -70,7 +81,8 @@ nothing. Before there is a repository, give --org and --billing instead.`,
 	for _, q := range questions {
 		cmd.Flags().StringVar(q.Field(&given), q.Flag, "", q.Prompt)
 	}
-	cmd.Flags().BoolVar(&rehearsal, "sandbox", false, "ask the local sandbox, which allows everything")
+	stored.addPlace(cmd)
+	cmd.Flags().BoolVar(&stored.sandbox, "sandbox", false, "check the store of rehearsals, and ask the local sandbox, which allows everything")
 	return cmd
 }
 

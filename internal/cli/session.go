@@ -144,7 +144,7 @@ func (a *app) serviceConfig(data dataDir, o *options) (deploy.Config, error) {
 		return deploy.Config{}, fmt.Errorf("cannot keep Kiso's data in %s: %w; set KISO_DATA_DIR to a folder that you can write to", data, err)
 	}
 	cfg := deploy.Config{
-		Dir: data.store(o.sandbox), Author: author(),
+		Dir: data.store(o.sandbox), Store: localStore(), Author: author(),
 		Engine: os.Getenv("KISO_ENGINE"), LockTimeout: o.lockTimeout, Parallelism: o.parallelism, Broker: o.brokerChoice(),
 		Observe: a.progress.Observe, Kill: a.kill, BreakGlass: strings.TrimSpace(o.breakGlass),
 	}

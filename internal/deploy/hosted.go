@@ -244,6 +244,10 @@ func (h *Hosted) apply(ctx context.Context, o *Outcome, id string) error {
 		return err
 	}
 	if o.Revision = e.Revision; o.Revision != nil {
+		// Whoever recorded it may have had nobody to tell.
+		if err := p.LogSoFar(e, func(event run.Event) { p.cfg.Observe(o.Name, event) }); err != nil {
+			return err
+		}
 		o.add(o.Revision.Diagnostics)
 		if o.Status = Applied; o.Revision.Status != store.RevisionApplied {
 			o.Status = Failed

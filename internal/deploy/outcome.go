@@ -33,7 +33,9 @@ type Outcome struct {
 	// Reason says why it is waiting or was skipped.
 	Reason string
 	// Stale says why its preview could no longer be applied, if that is how it failed.
-	Stale       string
+	Stale string
+	// Outage says that it failed because the store did.
+	Outage      bool
 	Preview     *store.Preview
 	Plan        *plan.Plan
 	Revision    *store.Revision
@@ -75,6 +77,9 @@ func (o *Outcome) Finish(err error) {
 	}
 	if stale, ok := errors.AsType[*StaleError](err); ok {
 		o.Stale = stale.Reason
+	}
+	if _, ok := errors.AsType[store.Outage](err); ok {
+		o.Outage = true
 	}
 	switch {
 	case err == nil:

@@ -35,7 +35,7 @@ func (s *Service) createPreview(ctx context.Context, t *Target, d *draft) (plann
 	p := d.preview
 	p.ID, p.Deployment, p.Stack = store.NewID("p"), t.Deployment.ID, t.Name
 	p.Status, p.Created, p.Author = store.PreviewPlanning, time.Now().UTC(), s.cfg.Author
-	p.PullRequest = s.cfg.PullRequest
+	p.PullRequest, p.Place = s.cfg.PullRequest, s.Place()
 	job, err := s.job(ctx, t, d, p.ID, run.OpPlan)
 	if err != nil {
 		return planned{}, err
@@ -97,7 +97,7 @@ func (s *Service) finishPreview(ctx context.Context, p *store.Preview, result *r
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := s.noteStrays(ctx, p, result, state); err != nil {
+		if err := errors.Join(s.noteLateState(ctx, p, result), s.noteStrays(ctx, p, result, state)); err != nil {
 			return nil, nil, err
 		}
 		p.Secrets = append(p.Secrets, state.Secrets()...)

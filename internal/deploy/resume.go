@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kiso-iac/kiso/internal/run"
@@ -38,17 +39,25 @@ func (u unfinished) String() string {
 
 func (s *Service) unfinished(ctx context.Context, d *store.Deployment) (u unfinished, err error) {
 	r, err := store.Optional(s.store.LatestRevision(ctx, d.ID))
-	if r != nil && r.Status == store.RevisionApplying {
-		u.revision = r
-	} else if err == nil {
-		u.preview, err = store.Optional(s.store.LatestPreview(ctx, d.ID, store.PreviewPlanning))
+	if err != nil || r != nil && r.Status == store.RevisionApplying {
+		return unfinished{revision: r}, err
+	}
+	// A plan in another place holds nothing up: either it is about to end, or it will be made again.
+	previews, err := s.store.Planning(ctx, d.ID)
+	if i := slices.IndexFunc(previews, func(p *store.Preview) bool { return p.Place == s.Place() }); i >= 0 {
+		u.preview = previews[i]
 	}
 	return u, err
 }
 
 // claim waits for a deployment's turn, and sees any abandoned run of it to its end.
 func (s *Service) claim(ctx context.Context, t *Target) (release func(), err error) {
-	release, err = s.exec.Claim(ctx, t.Deployment.ID, func() {
+	ctx, stop := s.detachable(ctx)
+	defer stop()
+	if err := s.awaitOthers(ctx, t); err != nil {
+		return nil, err
+	}
+	release, err = s.local.Claim(ctx, t.Deployment.ID, func() {
 		if u, err := s.unfinished(ctx, t.Deployment); err == nil && u.runID() != "" {
 			s.note(t.Name, "waiting for %s", u)
 		}
@@ -57,7 +66,7 @@ func (s *Service) claim(ctx context.Context, t *Target) (release func(), err err
 		return nil, err
 	}
 	u, err := s.unfinished(ctx, t.Deployment)
-	if err == nil && u.runID() != "" {
+	if err == nil && u.runID() != "" && !s.elsewhere(u) {
 		s.note(t.Name, "picking up %s, whose command is gone", u)
 		err = s.resume(ctx, t.Name, u, func(e run.Event) { s.cfg.Observe(t.Name, e) })
 	}
@@ -71,8 +80,9 @@ func (s *Service) claim(ctx context.Context, t *Target) (release func(), err err
 // resume waits for somebody else's run and records it. The end of ctx leaves
 // the run going: giving up on waiting is no reason to stop an apply.
 func (s *Service) resume(ctx context.Context, stack string, u unfinished, each func(run.Event)) error {
+	stop := s.checkpoint(ctx, u.revision)
 	result, err := s.attach(ctx, u.runID(), each)
-	if err != nil {
+	if stop(); err != nil {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
@@ -91,31 +101,38 @@ func (s *Service) resume(ctx context.Context, stack string, u unfinished, each f
 	return nil
 }
 
-// tidy records the abandoned runs that are over, and deletes what has expired.
-func (s *Service) tidy(ctx context.Context) error {
+// Tidy records this machine's abandoned runs that are over, and deletes the folders of runs that nobody needs.
+func (s *Service) Tidy(ctx context.Context) error {
 	deployments, err := s.store.Unfinished(ctx)
 	if err != nil {
 		return err
 	}
-	live := map[string]bool{}
+	var live []string
 	for _, d := range deployments {
 		id, err := s.collect(ctx, d)
 		if err != nil {
 			// One stuck run must not stop work on the other stacks.
 			s.note(d.Path, "cannot record an earlier run: %v", err)
 		}
-		live[id] = true
+		if live = append(live, id); err != nil && id == "" {
+			return nil // there is no telling which folder is its
+		}
 	}
-	if err := s.exec.Sweep(abandonedAfter, func(id string) bool { return live[id] }); err != nil {
+	// Last, because a run that is given up is listed as lost before it stops being unfinished.
+	lost, err := s.collectLost(ctx)
+	if err != nil {
 		return err
 	}
-	return s.store.ExpirePreviews(ctx, time.Now().Add(-s.cfg.PreviewTTL))
+	return s.local.Sweep(abandonedAfter, func(id string) bool { return slices.Contains(live, id) || slices.Contains(lost, id) })
 }
 
 // collect records a deployment's run if it is over and nobody else will. It
 // returns the ID of the run that it found.
 func (s *Service) collect(ctx context.Context, d *store.Deployment) (string, error) {
-	release, claimErr := s.exec.TryClaim(d.ID)
+	if u, err := s.unfinished(ctx, d); err != nil || u.runID() == "" || s.elsewhere(u) || s.exec.Busy(u.runID()) {
+		return u.runID(), err
+	}
+	release, claimErr := s.local.TryClaim(d.ID)
 	if release != nil {
 		defer release()
 	}
@@ -124,7 +141,7 @@ func (s *Service) collect(ctx context.Context, d *store.Deployment) (string, err
 	switch {
 	case err != nil:
 		return id, err
-	case release == nil || id == "" || s.exec.Busy(id):
+	case release == nil || id == "" || s.elsewhere(u) || s.exec.Busy(id):
 		return id, claimErr
 	}
 	return id, s.resume(ctx, d.Path, u, func(run.Event) {})

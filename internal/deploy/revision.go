@@ -79,12 +79,13 @@ func (s *Service) applyPreview(ctx context.Context, o *Outcome, env []string) (*
 	if err := s.addHostedState(ctx, t.Deployment, job); err != nil {
 		return nil, nil, err
 	}
-	r := &store.Revision{Deployment: p.Deployment, Preview: p.ID, Run: job.ID, Created: time.Now().UTC(), Author: s.cfg.Author, Summary: p.Summary, Waivers: o.Waivers, BreakGlass: s.cfg.BreakGlass}
+	r := &store.Revision{Deployment: p.Deployment, Preview: p.ID, Run: job.ID, Created: time.Now().UTC(), Author: s.cfg.Author, Summary: p.Summary, Waivers: o.Waivers, BreakGlass: s.cfg.BreakGlass, Place: s.Place()}
 	if err := s.store.BeginRevision(ctx, r); err != nil {
 		return nil, nil, err
 	}
+	stop := s.checkpoint(ctx, r)
 	result, err := s.perform(ctx, t.Name, job)
-	if err != nil {
+	if stop(); err != nil {
 		return r, nil, err
 	}
 	state, err := s.finishRevision(context.WithoutCancel(ctx), r, result)
@@ -108,27 +109,11 @@ func (s *Service) finishRevision(ctx context.Context, r *store.Revision, result 
 		}
 		return nil, s.exec.Discard(r.Run)
 	}
-	saved, err := s.runState(r.Run, run.FileState)
+	stored, saved, err := s.keepApplied(ctx, r, result)
 	if err != nil {
 		return nil, err
 	}
-	unsaved, err := s.runState(r.Run, run.FileUnsaved)
-	if err != nil {
-		return nil, err
-	}
-	version := store.StateVersion{Deployment: r.Deployment, Origin: r.ID(), Unsaved: unsaved.Raw != nil}
-	newest := saved
-	if version.Unsaved {
-		newest = unsaved
-	}
-	if err := s.settle(ctx, r, result, newest); err != nil {
-		return nil, err
-	}
-	if newest.Raw != nil {
-		stored, err := s.store.AddState(ctx, version, newest)
-		if err != nil {
-			return nil, err
-		}
+	if stored != nil {
 		if r.StateVersion = stored.Number; stored.Unsaved {
 			result.Diagnostics = append(result.Diagnostics, *s.unsavedState(stored))
 		}
@@ -149,6 +134,22 @@ func (s *Service) finishRevision(ctx context.Context, r *store.Revision, result 
 		saved = nil
 	}
 	return saved, errors.Join(s.auditFreed(ctx, r.Deployment, r.Author, "an apply", result), s.exec.Discard(r.Run))
+}
+
+// keepApplied stores the newest state that an apply left, if any. It also returns the one that the backend has.
+func (s *Service) keepApplied(ctx context.Context, r *store.Revision, result *run.Result) (stored *store.StateVersion, saved *tfstate.State, err error) {
+	saved, savedErr := s.runState(r.Run, run.FileState)
+	newest, unsavedErr := s.runState(r.Run, run.FileUnsaved)
+	if err := errors.Join(savedErr, unsavedErr); err != nil {
+		return nil, nil, err
+	}
+	if newest.Raw == nil {
+		newest = saved
+	}
+	if err = s.settle(ctx, r, result, newest); err == nil && newest.Raw != nil {
+		stored, err = s.store.AddAppliedState(ctx, r, newest, newest != saved)
+	}
+	return stored, saved, err
 }
 
 // lastApplied returns the preview of a deployment's newest revision, or nil.

@@ -22,6 +22,10 @@ import (
 type Config struct {
 	// Dir holds the store and the runs. Rehearsals have their own.
 	Dir string
+	// Store says where else the store is, and how it is encrypted. Its Dir is ignored.
+	Store store.Config
+	// Executor, if set, has the runs instead of this machine.
+	Executor Executor
 	// Repository tells this repository's deployments from others in the store.
 	Repository string
 	// Author and Commit are recorded on what the service makes.
@@ -50,6 +54,8 @@ type Config struct {
 	Observe func(stack string, e run.Event)
 	// Kill is closed to kill the engines that a cancelled context is still waiting for.
 	Kill <-chan struct{}
+	// Detach is closed to stop waiting for runs. An apply then goes on, and any other is cancelled.
+	Detach <-chan struct{}
 
 	begun func(*store.Preview) // see Pipeline.OnPreview
 }
@@ -58,19 +64,30 @@ type Config struct {
 type Service struct {
 	cfg   Config
 	store *store.Store
-	exec  executor.Local
+	local executor.Local
+	exec  Executor
 }
 
 // Open opens the store and records every run that ended with nobody watching.
 func Open(ctx context.Context, cfg Config) (*Service, error) {
-	st, err := store.Open(ctx, cfg.Dir)
+	cfg.Store.Dir = cfg.Dir
+	st, err := store.Open(ctx, cfg.Store)
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{cfg: cfg, store: st, exec: executor.Local{Dir: filepath.Join(cfg.Dir, "runs")}}
-	if err := s.tidy(ctx); err != nil {
-		st.Close()
-		return nil, err
+	s := &Service{cfg: cfg, store: st, local: executor.Local{Dir: filepath.Join(cfg.Dir, "runs")}}
+	if err = st.CheckKind(ctx, cfg.Sandbox != nil); err == nil && st.Shared() {
+		s.local.Machine, err = executor.MachineOf(ctx, s.local.Dir)
+	}
+	if s.exec = s.local; err == nil {
+		err = s.Tidy(ctx)
+	}
+	// A shared store's servers see to that, with their own settings.
+	if err == nil && !st.Shared() {
+		err = st.ExpirePreviews(ctx, time.Now().Add(-cfg.PreviewTTL))
+	}
+	if err != nil {
+		return nil, errors.Join(err, st.Close())
 	}
 	return s, nil
 }
@@ -78,7 +95,9 @@ func Open(ctx context.Context, cfg Config) (*Service, error) {
 // With returns a service on the same store, with some settings changed.
 func (s *Service) With(change func(*Config)) *Service {
 	other := *s
-	change(&other.cfg)
+	if change(&other.cfg); other.cfg.Executor != nil {
+		other.exec = other.cfg.Executor
+	}
 	return &other
 }
 
@@ -119,11 +138,17 @@ func (s *Service) perform(ctx context.Context, stack string, job executor.Job) (
 			}
 		}
 	}()
-	return s.attach(context.WithoutCancel(ctx), job.ID, func(e run.Event) { s.cfg.Observe(stack, e) })
+	result, err := s.attach(context.WithoutCancel(ctx), job.ID, func(e run.Event) { s.cfg.Observe(stack, e) })
+	if errors.Is(err, ErrDetached) && job.Spec.Op == run.OpPlan {
+		err = errors.Join(err, s.exec.Cancel(job.ID, false))
+	}
+	return result, err
 }
 
 // attach waits for a run's result.
 func (s *Service) attach(ctx context.Context, id string, each func(run.Event)) (*run.Result, error) {
+	ctx, stop := s.detachable(ctx)
+	defer stop()
 	result, err := s.exec.Attach(ctx, id, s.cfg.Env, 0, each)
 	if errors.Is(err, executor.ErrNotStarted) {
 		return neverStarted(err), nil

@@ -218,6 +218,12 @@ const stopGrace = time.Minute
 func (p *Pipeline) stopRun(ctx context.Context, t *Target, confirm func(string) error) (bool, error) {
 	u, err := p.unfinished(ctx, t.Deployment)
 	id := u.runID()
+	if p.elsewhere(u) {
+		if err := confirm(u.String() + ", whose engine Kiso cannot see; go on only if you know that it is dead"); err != nil {
+			return false, err
+		}
+		return true, p.GiveUp(ctx, u.revision, nil)
+	}
 	if err != nil || id == "" || !p.exec.Busy(id) {
 		return false, err
 	}

@@ -23,7 +23,14 @@ const pollInterval = 10 * time.Millisecond
 var ErrNotStarted = errors.New("the run was never started")
 
 // Local runs each job under a detached supervisor, in a folder below Dir.
-type Local struct{ Dir string }
+type Local struct {
+	Dir string
+	// Machine is its name among those that share a store, or "" if none does.
+	Machine string
+}
+
+// Place names where its runs are. Only an executor with the same place can follow them.
+func (l Local) Place() string { return l.Machine }
 
 // Job is a run with its inputs.
 type Job struct {
@@ -128,7 +135,7 @@ func readJournal(d supervisor.Dir, offset int64, each func(run.Event)) (int64, e
 func sleep(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
-		return ctx.Err()
+		return context.Cause(ctx)
 	case <-time.After(pollInterval):
 		return nil
 	}
@@ -140,7 +147,16 @@ func (l Local) Busy(id string) bool { return l.folder(id).Busy() }
 // Cancel asks a run's engine to save and stop, or with force kills it.
 func (l Local) Cancel(id string, force bool) error { return l.folder(id).Cancel(force) }
 
-// Open opens one of a run's files.
+// Written returns when one of a run's files was last written, or the zero time.
+func (l Local) Written(id, name string) time.Time {
+	info, err := os.Stat(l.folder(id).Path(name))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// Open opens one of a run's files. The error for a missing one is fs.ErrNotExist.
 func (l Local) Open(id, name string) (io.ReadCloser, error) { return os.Open(l.folder(id).Path(name)) }
 
 // Discard deletes a run's folder once its outputs are stored.

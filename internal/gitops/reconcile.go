@@ -21,6 +21,8 @@ type Reconciler struct {
 	Memory   *bucket.Bucket
 	Interval time.Duration
 	Log      *slog.Logger
+	// Arrived is called once a webhook is stored. It is Wake, unless another process may be the one that runs.
+	Arrived func()
 
 	wake chan struct{}
 	// environments caches those of the trunk at one tip.
@@ -30,7 +32,9 @@ type Reconciler struct {
 
 // NewReconciler returns one that does nothing until Run.
 func NewReconciler(agent *Agent, memory *bucket.Bucket, interval time.Duration, log *slog.Logger) *Reconciler {
-	return &Reconciler{Agent: agent, Memory: memory, Interval: interval, Log: log, wake: make(chan struct{}, 1)}
+	r := &Reconciler{Agent: agent, Memory: memory, Interval: interval, Log: log, wake: make(chan struct{}, 1)}
+	r.Arrived = r.Wake
+	return r
 }
 
 // Wake has it look soon.

@@ -51,7 +51,7 @@ func (r *Reconciler) Webhook(kind forge.Kind, secret string) http.HandlerFunc {
 			http.Error(w, "the delivery could not be stored", http.StatusServiceUnavailable)
 			return
 		}
-		r.Wake()
+		r.Arrived()
 		w.WriteHeader(http.StatusAccepted)
 	}
 }

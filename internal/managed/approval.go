@@ -16,8 +16,11 @@ import (
 
 // Decide approves or rejects a revision that waits for that.
 func (s *Service) Decide(ctx context.Context, c access.Caller, name string, approve bool, comment string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	rev, err := s.revision(ctx, name)
 	if err != nil {
 		return err
@@ -32,11 +35,7 @@ func (s *Service) Decide(ctx context.Context, c access.Caller, name string, appr
 		return status.Error(codes.PermissionDenied, "this deployment needs the approval of somebody other than the author")
 	}
 	rev.view.StateDetail, rev.detail.Approval = "", &Approval{By: c.Subject, Approved: approve, Comment: comment, Time: time.Now().UTC()}
-	if err := s.write(ctx, nil, rev); err != nil {
-		return err
-	}
-	s.wake(ctx, d.view.GetName())
-	return nil
+	return s.enqueue(ctx, d.view.GetName(), nil, rev)
 }
 
 // ApplyPreview queues a revision that applies exactly a preview's plan, and returns its name.
@@ -52,8 +51,11 @@ func (s *Service) ApplyPreview(ctx context.Context, r Request, name string) (str
 	}
 	kept := false
 	defer s.discardUnless(&kept, source)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
 	p, d, err := s.applicable(ctx, r, name)
 	if err != nil {
 		return "", err
@@ -74,11 +76,9 @@ func (s *Service) ApplyPreview(ctx context.Context, r Request, name string) (str
 	if d.detail.Revisions == 0 {
 		action = configpb.Revision_CREATE
 	}
-	if _, err := s.addRevision(ctx, r, d, j, action); err != nil {
-		return "", err
-	}
-	kept = true
-	return d.view.GetLatestRevision(), nil
+	_, err = s.addRevision(ctx, r, d, j, action)
+	kept = !refused(err)
+	return d.view.GetLatestRevision(), err
 }
 
 // applicable returns a preview that a caller may have applied, with today's accounts, and its deployment.
@@ -111,12 +111,8 @@ func (s *Service) applicable(ctx context.Context, r Request, name string) (*prev
 
 // checkNotQueued refuses a second revision of one plan, which would report the first one's apply as its own.
 func (s *Service) checkNotQueued(ctx context.Context, p *preview) error {
-	queued, err := s.store.Queued(ctx, p.view.GetDeployment())
-	for _, record := range queued {
-		op, err := decode[*Operation, operationDetail](record)
-		if err != nil {
-			return err
-		}
+	queued, err := s.queuedRevisions(ctx, p.view.GetDeployment())
+	for _, op := range queued {
 		rev, err := s.revision(ctx, op.detail.Job)
 		if err != nil {
 			return err

@@ -2,10 +2,10 @@ package managed
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"strings"
 
@@ -19,10 +19,16 @@ import (
 const errorsFile = "errors.json"
 
 // publish writes a job's log and results to its bucket, and returns the folder
-// of its artifacts. The server has its own copies, so a failure is only logged.
-func (r *runner) publish(o *deploy.Outcome, results string, state *tfstate.State) string {
+// of its artifacts. The server has its own copies, so a failure there is only logged.
+func (r *runner) publish(ctx context.Context, o *deploy.Outcome, results string, state *tfstate.State) (string, error) {
 	artifacts := results + "/artifacts"
-	events, _ := os.ReadFile(r.s.path("logs", r.ID)) // a missing log is an empty one
+	if err := r.log.flush(ctx); err != nil {
+		return "", err
+	}
+	events, _, err := r.s.store.ReadLog(ctx, r.ID, 0)
+	if err != nil {
+		return "", err
+	}
 	var text, errs bytes.Buffer
 	_, _ = run.ReadEvents(bytes.NewReader(events), func(e run.Event) { fmt.Fprintln(&text, e) })
 	for _, d := range faults(o) {
@@ -42,7 +48,7 @@ func (r *runner) publish(o *deploy.Outcome, results string, state *tfstate.State
 		files[artifacts+"/resources.json"], _ = json.MarshalIndent(r.resources(o, state), "", "  ")
 	}
 	bucket, folder, _ := strings.Cut(strings.TrimPrefix(r.Artifacts, "gs://"), "/")
-	err := r.s.Objects.EnsureBucket(bucket, projectOf(r.name))
+	err = r.s.Objects.EnsureBucket(bucket, projectOf(r.name))
 	for name, content := range files {
 		if err == nil {
 			_, err = r.s.Objects.Put(bucket, path.Join(folder, name), bytes.NewReader(content))
@@ -51,7 +57,7 @@ func (r *runner) publish(o *deploy.Outcome, results string, state *tfstate.State
 	if err != nil {
 		r.s.Log.Error("cannot write artifacts", "run", r.name, "error", err)
 	}
-	return r.Artifacts + "/" + artifacts
+	return r.Artifacts + "/" + artifacts, nil
 }
 
 // WritePlan writes a plan for people, with its findings and the paths that it opens and closes.

@@ -36,8 +36,11 @@ func heldByOther(l *lock, id string) error {
 
 // EngineLock takes or, with release, frees a deployment's lock for an engine that uses it as its http backend.
 func (s *Service) EngineLock(ctx context.Context, who, name string, info []byte, release bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	d, err := s.deployment(ctx, name)
 	if err != nil {
 		return err
@@ -66,8 +69,11 @@ func (s *Service) EngineLock(ctx context.Context, who, name string, info []byte,
 
 // EngineWrite stores a state from the engine that holds the lock.
 func (s *Service) EngineWrite(ctx context.Context, name, lockID string, content []byte) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	d, err := s.deployment(ctx, name)
 	if err != nil {
 		return err

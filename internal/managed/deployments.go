@@ -83,8 +83,11 @@ func (s *Service) CreateDeployment(ctx context.Context, r Request, parent, id st
 	}
 	kept := false
 	defer s.discardUnless(&kept, j.Source)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	if op, err := vacant(); op != nil || err != nil {
 		return op, err
 	}
@@ -99,17 +102,11 @@ func (s *Service) CreateDeployment(ctx context.Context, r Request, parent, id st
 		return nil, err
 	}
 	accepted, err = s.addRevision(ctx, r, d, j, configpb.Revision_CREATE)
-	kept = err == nil
+	kept = !refused(err)
 	return accepted, err
 }
 
-func (s *Service) discardUnless(kept *bool, o origin) {
-	if !*kept {
-		s.discard(o)
-	}
-}
-
-// addRevision queues a job as a deployment's next revision. The caller holds mu.
+// addRevision queues a job as a deployment's next revision. The caller holds the lock.
 func (s *Service) addRevision(ctx context.Context, r Request, d *deployment, j job, action configpb.Revision_Action) (*Operation, error) {
 	name, now := d.view.GetName(), timestamppb.Now()
 	op := newOperation(name, strings.ToLower(action.String()))
@@ -210,8 +207,11 @@ func (s *Service) UpdateDeployment(ctx context.Context, r Request, update *confi
 		}
 	}
 	defer s.discardUnless(&kept, j.Source)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	before := d.detail
 	if d, op, err = s.changeable(ctx, r, name); d == nil {
 		return op, err
@@ -229,14 +229,19 @@ func (s *Service) UpdateDeployment(ctx context.Context, r Request, update *confi
 	}
 	copySettable(d.view, merged)
 	op, err = s.addRevision(ctx, r, d, j, configpb.Revision_UPDATE)
-	kept = kept || err == nil
+	kept = kept || !refused(err)
 	return op, err
 }
 
 // DeleteDeployment destroys a deployment's resources and then forgets it, or with abandon only forgets it.
 func (s *Service) DeleteDeployment(ctx context.Context, r Request, name string, force, abandon bool) (*Operation, error) {
-	s.mu.Lock()
-	defer s.unlockAndSweep()
+	var forgotten []job
+	defer func() { s.removeFiles(forgotten) }()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	d, repeat, err := s.changeable(ctx, r, name)
 	if d == nil {
 		return repeat, err
@@ -257,7 +262,8 @@ func (s *Service) DeleteDeployment(ctx context.Context, r Request, name string, 
 	// An encrypted state does not say what it holds.
 	if abandon || state.Count() == 0 && !state.Encrypted {
 		op := newOperation(name, "delete")
-		return s.forget(ctx, d, op, func() error { _, err := s.accept(ctx, r, op, []string{name}); return err })
+		forgotten, err = s.forget(ctx, d, op, func() error { _, err := s.accept(ctx, r, op, []string{name}); return err })
+		return op.view, err
 	}
 	if d.detail.Planned == nil {
 		return nil, unmet("no configuration of this deployment was ever planned, so Kiso cannot destroy its resources; apply one, or set deletePolicy to ABANDON")
@@ -272,16 +278,16 @@ func (s *Service) DeleteDeployment(ctx context.Context, r Request, name string, 
 }
 
 func (s *Service) checkIdle(ctx context.Context, name string) error {
-	queued, err := s.store.Queued(ctx, name)
+	queued, err := s.queuedRevisions(ctx, name)
 	if len(queued) > 0 {
-		return status.Errorf(codes.Aborted, "%s is still under way on this deployment; wait for it, or cancel it", queued[0].Name)
+		return status.Errorf(codes.Aborted, "%s is still under way on this deployment; wait for it, or cancel it", queued[0].view.GetName())
 	}
 	return err
 }
 
 // forget finishes a deployment's delete operation, has commit remove its records,
-// and leaves its files to unlockAndSweep. Its state versions stay in the store.
-func (s *Service) forget(ctx context.Context, d *deployment, op *operation, commit func() error) (*Operation, error) {
+// and returns the jobs whose files are left. Its state versions stay in the store.
+func (s *Service) forget(ctx context.Context, d *deployment, op *operation, commit func() error) ([]job, error) {
 	var jobs []job
 	if err := each(s.revisionsOf(ctx, d), func(rev *revision) error { jobs = append(jobs, rev.detail); return nil }); err != nil {
 		return nil, err
@@ -291,6 +297,5 @@ func (s *Service) forget(ctx context.Context, d *deployment, op *operation, comm
 	if err := commit(); err != nil {
 		return nil, err
 	}
-	s.forgotten = jobs
-	return op.view, nil
+	return jobs, nil
 }

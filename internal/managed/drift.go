@@ -51,14 +51,22 @@ func (s *Service) LookForDrift(ctx context.Context, before time.Time, found func
 			return ctx.Err()
 		}
 		past = append(past[max(len(past)+1-keptDrifts, 0):], drift)
-		s.mu.Lock()
-		if _, gone := s.deployment(ctx, r.Name); gone == nil {
-			err = errors.Join(err, s.write(ctx, nil, plain{r.Name + "/drift", past}))
-		}
-		s.mu.Unlock()
+		err = errors.Join(err, s.keepDrifts(ctx, r.Name, past))
 		found(drift)
 	}
 	return err
+}
+
+func (s *Service) keepDrifts(ctx context.Context, name string, drifts []Drift) error {
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if d, _ := s.deployment(ctx, name); d == nil {
+		return nil // it was deleted meanwhile
+	}
+	return s.write(ctx, nil, plain{name + "/drift", drifts})
 }
 
 func (s *Service) look(ctx context.Context, d *deployment) Drift {

@@ -2,54 +2,84 @@ package managed
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"time"
 
 	"cloud.google.com/go/config/apiv1/configpb"
+
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // operationTTL is how long a finished operation is kept, and so its request ID honoured.
 const operationTTL = 30 * 24 * time.Hour
 
-// Expire deletes the previews and operations that are too old at a time, so that nobody has to.
+// Expire deletes the previews, operations and logs that are too old at a time. It never deletes a state or a revision.
 func (s *Service) Expire(ctx context.Context, now time.Time) error {
 	for collection, ttl := range map[string]time.Duration{"previews": s.PreviewTTL, "operations": operationTTL, "requests": operationTTL} {
-		for more := true; more; {
-			var err error
-			if more, err = s.expire(ctx, collection, now.Add(-ttl)); err != nil {
+		for expired := batch; expired == batch; {
+			records, err := s.store.Before(ctx, "projects/%/locations/%/"+collection, now.Add(-ttl).UnixNano(), batch)
+			if err == nil {
+				expired, err = s.expire(ctx, records)
+			}
+			if err != nil {
 				return err
 			}
+		}
+	}
+	if s.LogTTL > 0 {
+		if err := s.store.ExpireLogs(ctx, now.Add(-s.LogTTL)); err != nil {
+			return err
 		}
 	}
 	return s.store.ExpirePreviews(ctx, now.Add(-s.PreviewTTL))
 }
 
-func (s *Service) expire(ctx context.Context, collection string, before time.Time) (more bool, err error) {
-	s.mu.Lock()
-	defer s.unlockAndSweep()
-	records, err := s.store.Before(ctx, "projects/%/locations/%/"+collection, before.UnixNano(), batch)
+func (s *Service) expire(ctx context.Context, records []store.Record) (expired int, err error) {
+	var names []string
+	for _, r := range records {
+		if !isPreview(r.Name) {
+			names = append(names, r.Name)
+		} else if gone, err := s.expirePreview(ctx, r); err != nil {
+			return 0, err
+		} else if gone {
+			expired++
+		}
+	}
+	return expired + len(names), s.write(ctx, names)
+}
+
+func (s *Service) expirePreview(ctx context.Context, old store.Record) (bool, error) {
+	var forgotten []job
+	defer func() { s.removeFiles(forgotten) }()
+	ctx, unlock, err := s.lock(ctx, old.Name)
 	if err != nil {
 		return false, err
 	}
-	var (
-		names []string
-		jobs  []job
-	)
-	for _, r := range records {
-		if collection == "previews" {
-			p, err := decode[*configpb.Preview, job](r)
-			if err != nil {
-				return false, err
-			}
-			if p.view.GetState() == configpb.Preview_CREATING {
-				continue
-			}
-			jobs = append(jobs, p.detail)
-		}
-		names = append(names, r.Name)
+	defer unlock()
+	// It may have been deleted, or made again, since it was listed.
+	p, _ := s.preview(ctx, old.Name)
+	if p == nil || p.position != old.Position || p.view.GetState() == configpb.Preview_CREATING {
+		return false, nil
 	}
-	if err := s.write(ctx, names); err != nil {
+	if err := s.write(ctx, []string{old.Name}); err != nil {
 		return false, err
 	}
-	s.forgotten = jobs
-	return len(names) == batch, nil
+	forgotten = []job{p.detail}
+	return true, nil
+}
+
+// scratchTTL is when a scratch file is taken to be a dead process's.
+const scratchTTL = 48 * time.Hour
+
+// Tidy records this machine's abandoned runs, and removes the folders that dead processes left.
+func (s *Service) Tidy(ctx context.Context, now time.Time) error {
+	entries, err := os.ReadDir(s.scratch())
+	for _, entry := range entries {
+		if info, gone := entry.Info(); gone == nil && now.Sub(info.ModTime()) > scratchTTL {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(s.scratch(), entry.Name())))
+		}
+	}
+	return errors.Join(err, s.Deploy.Tidy(ctx))
 }

@@ -69,26 +69,26 @@ func (s *Service) repeated(ctx context.Context, r Request, name string) (*Operat
 	return Get[*Operation](ctx, s, earlier, "operations")
 }
 
-// accept stores a new operation with what it changes, and queues it unless it is done. The caller holds mu.
+// accept stores a new operation with what it changes, and queues it unless it is done. The caller holds the lock.
 func (s *Service) accept(ctx context.Context, r Request, op *operation, remove []string, changed ...storable) (*Operation, error) {
 	op.detail.Author = r.Subject
 	if changed = append(changed, op); r.ID != "" {
 		changed = append(changed, plain{requestKey(r, op.detail.Target), op.view.GetName()})
 	}
-	if err := s.write(ctx, remove, changed...); err != nil {
-		return nil, err
+	if op.queue == "" {
+		return op.view, s.write(ctx, remove, changed...)
 	}
-	if op.queue != "" {
-		s.wake(ctx, op.queue)
-	}
-	return op.view, nil
+	return op.view, s.enqueue(ctx, op.queue, remove, changed...)
 }
 
 // Cancel stops an operation: the engine saves its state, and what is queued never starts.
 // Stopping somebody else's takes an approver.
 func (s *Service) Cancel(ctx context.Context, c access.Caller, name string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	op, err := s.operation(ctx, name)
 	if err != nil || op.view.GetDone() {
 		return err
@@ -100,20 +100,16 @@ func (s *Service) Cancel(ctx context.Context, c access.Caller, name string) erro
 	}
 	op.detail.Cancelled = true
 	describe(op, func(m *configpb.OperationMetadata) { m.RequestedCancellation = true })
-	if err := s.write(ctx, nil, op); err != nil {
-		return err
-	}
-	if cancel := s.cancels[name]; cancel != nil {
-		cancel()
-	}
-	s.wake(ctx, op.queue)
-	return nil
+	return s.enqueue(ctx, op.queue, nil, op)
 }
 
 // DeleteOperation forgets one that is done.
 func (s *Service) DeleteOperation(ctx context.Context, name string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	op, err := s.operation(ctx, name)
 	if err != nil {
 		return err

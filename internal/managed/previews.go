@@ -121,8 +121,11 @@ func (s *Service) createPreview(ctx context.Context, r Request, parent, id strin
 	kept := false
 	defer s.discardUnless(&kept, j.Source)
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	if op, err := s.repeated(ctx, r, name); op != nil || err != nil {
 		return op, err
 	}
@@ -135,34 +138,46 @@ func (s *Service) createPreview(ctx context.Context, r Request, parent, id strin
 	}
 	op := newOperation(name, "create")
 	if op.queue, op.detail.Job = name, name; d != nil {
-		j.Deployment, p.owner = d.detail.ID, d.detail.ID
+		op.queue, j.Deployment, p.owner = owner, d.detail.ID, d.detail.ID
 	} else if j.Deployment, err = s.Deploy.NewHosted(ctx, name); err != nil {
 		return nil, err
 	}
 	j.Artifacts, j.Operation = root+"/"+folder, op.view.GetName()
 	p.detail, p.view.ArtifactsGcsBucket, p.view.Logs = j, &root, j.Artifacts+"/logs"
 	accepted, err = s.accept(ctx, r, op, nil, p)
-	kept = err == nil
+	kept = !refused(err)
 	return accepted, err
 }
 
-func (s *Service) runPreview(ctx context.Context, name string) error {
+func (s *Service) runPreview(ctx context.Context, name string, detach <-chan struct{}) error {
 	keep := context.WithoutCancel(ctx)
 	p, err := s.preview(keep, name)
 	if err != nil {
 		return err
 	}
-	r := s.newRunner(name, p.detail)
+	r, err := s.newRunner(keep, name, p.detail, detach)
+	if err != nil {
+		return err
+	}
 	defer r.close()
 	if owner := p.view.GetDeployment(); owner != "" {
 		settings, _ := s.Settings(keep, owner) // one that is gone has none
 		r.openNetwork = settings.OpenNetwork
 	}
-	o := r.plan(ctx, r.ForApply)
-	artifacts := r.publish(o, "preview_results", nil)
+	o, err := r.plan(ctx, r.ForApply)
+	if err != nil {
+		return err
+	}
+	artifacts, err := r.publish(keep, o, "preview_results", nil)
+	if err != nil {
+		return err
+	}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	keep, unlock, err := s.lock(keep, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	op, err := s.operation(keep, p.detail.Operation)
 	if err != nil {
 		return err
@@ -195,8 +210,13 @@ func (s *Service) runPreview(ctx context.Context, name string) error {
 
 // DeletePreview forgets a preview that is not being made.
 func (s *Service) DeletePreview(ctx context.Context, r Request, name string) (*Operation, error) {
-	s.mu.Lock()
-	defer s.unlockAndSweep()
+	var forgotten []job
+	defer func() { s.removeFiles(forgotten) }()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	if op, err := s.repeated(ctx, r, name); op != nil || err != nil {
 		return op, err
 	}
@@ -204,8 +224,8 @@ func (s *Service) DeletePreview(ctx context.Context, r Request, name string) (*O
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkIdle(ctx, name); err != nil {
-		return nil, err
+	if p.view.GetState() == configpb.Preview_CREATING {
+		return nil, status.Errorf(codes.Aborted, "%s is still making this preview; wait for it, or cancel it", p.detail.Operation)
 	}
 	op := newOperation(name, "delete")
 	p.view.State = configpb.Preview_DELETED
@@ -214,12 +234,12 @@ func (s *Service) DeletePreview(ctx context.Context, r Request, name string) (*O
 	op.detail.Target = cmp.Or(p.view.GetDeployment(), name)
 	accepted, err := s.accept(ctx, r, op, []string{name})
 	if err == nil {
-		s.forgotten = []job{p.detail}
+		forgotten = []job{p.detail}
 	}
 	return accepted, err
 }
 
-// outdated returns a deployment's previews that a change of its state makes stale. The caller holds mu.
+// outdated returns a deployment's previews that a change of its state makes stale. The caller holds the lock.
 func (s *Service) outdated(ctx context.Context, d *deployment) ([]storable, error) {
 	var stale []storable
 	err := each(s.ownedBy(ctx, d.detail.ID), func(p *preview) error {

@@ -3,78 +3,107 @@ package managed
 import (
 	"context"
 	"errors"
+	"time"
+
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // errAwaitingApproval leaves an operation at the head of its queue.
 var errAwaitingApproval = errors.New("awaiting approval")
 
-// drain carries out a queue's operations in order, until one must wait. If a
-// worker has the queue already, that one looks again instead.
-func (s *Service) drain(ctx context.Context, queue string) error {
-	s.mu.Lock()
-	_, taken := s.draining[queue]
-	s.draining[queue] = true
-	s.mu.Unlock()
-	if taken {
-		return nil
+// advance carries out the first operation of a queue that need not wait. Behind a revision that waits
+// for approval it goes on with previews, and behind any that waits it ends those that were cancelled.
+func (s *Service) advance(ctx context.Context, queue string, detach <-chan struct{}) (rest store.Rest, err error) {
+	records, err := s.store.Queued(ctx, queue)
+	if err != nil {
+		return rest, err
 	}
+	held := false
+	for _, r := range records {
+		op, err := decode[*Operation, operationDetail](r)
+		if err != nil {
+			return rest, err
+		}
+		if held && !s.cancelled(op) && (!isPreview(op.detail.Job) || rest.Place != "") {
+			continue
+		}
+		err = s.perform(ctx, op, detach)
+		if away, ok := errors.AsType[elsewhere](err); ok {
+			held, rest = true, store.Rest{More: true, Place: string(away)}
+		} else if errors.Is(err, errAwaitingApproval) {
+			held = true
+		} else {
+			return store.Rest{More: len(records) > 1}, err
+		}
+	}
+	return rest, nil
+}
+
+func isPreview(name string) bool {
+	_, collection := topOf(name)
+	return collection == "previews"
+}
+
+// cancelled includes the operations that came from a backup, which the old server may have gone on to apply.
+func (s *Service) cancelled(op *operation) bool {
+	return op.detail.Cancelled || op.position <= s.restored
+}
+
+func (s *Service) perform(ctx context.Context, op *operation, detach <-chan struct{}) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if s.cancelled(op) {
+		cancel()
+	}
+	go s.watchForCancel(ctx, op.view.GetName(), cancel)
+	if isPreview(op.detail.Job) {
+		return s.runPreview(ctx, op.detail.Job, detach)
+	}
+	return s.runRevision(ctx, op.detail.Job, detach)
+}
+
+// watchForCancel reads the store, since any server may have taken the request.
+func (s *Service) watchForCancel(ctx context.Context, name string, cancel func()) {
 	for {
-		s.mu.Lock()
-		again := s.draining[queue]
-		if s.draining[queue] = false; !again {
-			delete(s.draining, queue)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(250 * time.Millisecond):
 		}
-		s.mu.Unlock()
-		if !again {
-			return nil
-		}
-		// A server that stops leaves its runs going, so only Cancel reaches them.
-		if err := s.pass(context.WithoutCancel(ctx), queue); err != nil {
-			s.mu.Lock()
-			delete(s.draining, queue)
-			s.mu.Unlock()
-			return err
+		if op, err := s.operation(context.WithoutCancel(ctx), name); err == nil && op.detail.Cancelled {
+			cancel()
 		}
 	}
 }
 
-// pass goes through a queue once. Behind an operation that waits, it only ends those that were cancelled.
-func (s *Service) pass(ctx context.Context, queue string) error {
-	records, err := s.store.Queued(ctx, queue)
-	held := false
-	for _, r := range records {
-		if err = s.perform(ctx, r.Name, held); errors.Is(err, errAwaitingApproval) {
-			held, err = true, nil
+// enqueue is write, and has a queue looked at.
+func (s *Service) enqueue(ctx context.Context, queue string, remove []string, entries ...storable) error {
+	err := s.store.Atomically(context.WithoutCancel(ctx), func(ctx context.Context) error {
+		if err := s.write(ctx, remove, entries...); err != nil {
+			return err
 		}
-		if err != nil {
-			break
-		}
+		return s.store.Wake(ctx, queue, projectOf(queue))
+	})
+	if err == nil {
+		s.pool.Wake(ctx)
 	}
 	return err
 }
 
-func (s *Service) perform(ctx context.Context, name string, held bool) error {
-	runCtx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	s.mu.Lock()
-	op, err := s.operation(ctx, name)
-	s.cancels[name] = cancel
-	s.mu.Unlock()
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.cancels, name)
-	}()
-	switch {
-	case err != nil:
-		return err
-	case op.detail.Cancelled:
-		cancel()
-	case held:
-		return errAwaitingApproval
+// Backlog returns how many operations are running, queued or waiting for approval.
+func (s *Service) Backlog(ctx context.Context) (int, error) { return s.store.Backlog(ctx) }
+
+// queuedRevisions returns the operations of a deployment's revisions that have not ended.
+func (s *Service) queuedRevisions(ctx context.Context, name string) (ops []*operation, err error) {
+	records, err := s.store.Queued(ctx, name)
+	for _, r := range records {
+		op, err := decode[*Operation, operationDetail](r)
+		if err != nil {
+			return nil, err
+		}
+		if !isPreview(op.detail.Job) {
+			ops = append(ops, op)
+		}
 	}
-	if _, collection := topOf(op.detail.Job); collection == "previews" {
-		return s.runPreview(runCtx, op.detail.Job)
-	}
-	return s.runRevision(runCtx, op.detail.Job)
+	return ops, err
 }

@@ -57,14 +57,6 @@ type deploymentDetail struct {
 	Bindings map[string][]string `json:"bindings,omitempty"`
 }
 
-// origin is a copy of a source.
-type origin struct {
-	// Folder is below the server's sources, and Dir is the root module's path in it.
-	Folder string `json:"folder"`
-	Dir    string `json:"dir,omitempty"`
-	Commit string `json:"commit,omitempty"`
-}
-
 // job is what a revision or a preview runs, and how far it has come.
 type job struct {
 	ID         string `json:"id"`
@@ -100,6 +92,8 @@ type job struct {
 	Imports      []string  `json:"imports,omitempty"` // the addresses already tried
 	StateVersion int       `json:"state_version,omitempty"`
 	Result       result    `json:"result,omitzero"`
+	// Outages counts the tries that a failure of the store ended.
+	Outages int `json:"outages,omitempty"`
 	// Withdrawn says that it was rejected or cancelled before it applied anything.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }
@@ -180,13 +174,10 @@ func (s *Service) operation(ctx context.Context, name string) (*operation, error
 
 // storable is an entry of any kind.
 type storable interface {
-	record(s *Service) (store.Record, error)
+	record() (store.Record, error)
 }
 
-func (e *entry[V, D]) record(s *Service) (store.Record, error) {
-	if e.position == 0 {
-		e.position = s.nextPosition()
-	}
+func (e *entry[V, D]) record() (store.Record, error) {
 	view, viewErr := proto.Marshal(e.view)
 	detail, detailErr := json.Marshal(e.detail)
 	return store.Record{Name: e.view.GetName(), Position: e.position, Queue: e.queue, Owner: e.owner, View: view, Detail: detail}, errors.Join(viewErr, detailErr)
@@ -198,9 +189,9 @@ type plain struct {
 	detail any
 }
 
-func (p plain) record(s *Service) (store.Record, error) {
+func (p plain) record() (store.Record, error) {
 	detail, err := json.Marshal(p.detail)
-	return store.Record{Name: p.name, Position: s.nextPosition(), Detail: detail}, err
+	return store.Record{Name: p.name, Detail: detail}, err
 }
 
 // loadPlain leaves into as it is if there is no such record.
@@ -215,12 +206,12 @@ func (s *Service) loadPlain(ctx context.Context, name string, into any) error {
 	return json.Unmarshal(r.Detail, into)
 }
 
-// write removes and stores records as one step. The caller holds mu.
+// write removes and stores records as one step. The caller holds the lock.
 func (s *Service) write(ctx context.Context, remove []string, entries ...storable) error {
 	records := make([]store.Record, len(entries))
 	for i, e := range entries {
 		var err error
-		if records[i], err = e.record(s); err != nil {
+		if records[i], err = e.record(); err != nil {
 			return err
 		}
 	}

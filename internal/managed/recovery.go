@@ -72,8 +72,11 @@ func (s *Service) EditState(ctx context.Context, r Request, name string, req Edi
 	if err != nil || req.StateHash == "" {
 		return edit, refusal(err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	now, _, err := s.changeable(ctx, Request{}, name)
 	if err := cmp.Or(err, s.checkIdle(ctx, name)); err != nil {
 		return nil, err

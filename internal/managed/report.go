@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
-	"math"
-	"os"
 	"path"
 	"slices"
 	"time"
@@ -37,8 +34,10 @@ type Report struct {
 	Stale       string           `json:"stale,omitempty"`
 	Diagnostics []run.Diagnostic `json:"diagnostics,omitempty"`
 	Approval    *Approval        `json:"approval,omitempty"`
-	Preview     *store.Preview   `json:"preview"`
-	Revision    *store.Revision  `json:"revision,omitempty"`
+	// Silent names the place where the apply runs, while no worker there answers.
+	Silent   string          `json:"silent,omitempty"`
+	Preview  *store.Preview  `json:"preview"`
+	Revision *store.Revision `json:"revision,omitempty"`
 	// Plan and the findings are left out of lists.
 	Plan *plan.Plan `json:"plan,omitempty"`
 	check.Report
@@ -131,7 +130,7 @@ func (s *Service) summarise(ctx context.Context, r *Report, j job) (*store.Previ
 	if r.Revision != nil {
 		r.Revision.Summary = p.Summary
 	}
-	return p, nil
+	return p, s.noteSilence(ctx, r, j)
 }
 
 // Report returns that of a revision or a preview, with its plan if it has one.
@@ -236,32 +235,4 @@ func (s *Service) Resources(ctx context.Context, name string) ([]Resource, error
 	var list []Resource
 	err := s.loadPlain(ctx, name+"/resources", &list)
 	return list, err
-}
-
-// Follow passes on the events of a revision or a preview until it ends.
-func (s *Service) Follow(ctx context.Context, name string, use func(run.Event), caughtUp func()) error {
-	const interval = 100 * time.Millisecond
-	for offset := int64(0); ; {
-		j, report, err := s.job(ctx, name)
-		if err != nil {
-			return err
-		}
-		f, err := os.Open(s.path("logs", j.ID))
-		if err == nil {
-			var n int64
-			n, err = run.ReadEvents(io.NewSectionReader(f, offset, math.MaxInt64-offset), use)
-			offset, err = offset+n, errors.Join(err, f.Close())
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if caughtUp(); report.Ended() {
-			return nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(interval):
-		}
-	}
 }

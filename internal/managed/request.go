@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,15 +13,12 @@ import (
 	"cloud.google.com/go/config/apiv1/configpb"
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/kiso-iac/kiso/internal/access"
 	"github.com/kiso-iac/kiso/internal/check"
 	"github.com/kiso-iac/kiso/internal/deploy"
 	"github.com/kiso-iac/kiso/internal/run"
-	"github.com/kiso-iac/kiso/internal/source"
 	"github.com/kiso-iac/kiso/internal/store"
 )
 
@@ -161,59 +155,6 @@ func (s *Service) externalValue(ctx context.Context, c access.Caller, from *conf
 		return nil, unmet("externalValues: the output %q of %s is sensitive, and would show in this deployment's plans", from.GetOutputName(), from.GetDeployment())
 	}
 	return out.Value, nil
-}
-
-// hasSource is false for gcloud's way to leave the source out, an empty gitSource.
-func hasSource(blueprint *configpb.TerraformBlueprint) bool {
-	return blueprint.GetGcsSource() != "" || blueprint.GetGitSource().GetRepo() != ""
-}
-
-// fetch copies a source now, because gcloud deletes what it staged at its next apply.
-func (s *Service) fetch(ctx context.Context, owner, account string, blueprint *configpb.TerraformBlueprint) (origin, error) {
-	git := blueprint.GetGitSource()
-	o := origin{Folder: store.NewID("s"), Dir: path.Clean("./" + git.GetDirectory())}
-	switch {
-	case !hasSource(blueprint):
-		return o, invalid("terraformBlueprint needs a gcsSource or a gitSource")
-	case !filepath.IsLocal(o.Dir):
-		return o, invalid("gitSource.directory %q leaves the repository", git.GetDirectory())
-	}
-	dir := s.path("sources", o.Folder)
-	err := os.Mkdir(dir, 0o700)
-	if err == nil && git != nil {
-		o.Commit, err = s.Sources.Git(ctx, git.GetRepo(), git.GetRef(), dir)
-	} else if err == nil {
-		err = s.Sources.Storage(ctx, blueprint.GetGcsSource(), projectOf(owner), account, dir)
-	}
-	if err != nil {
-		s.discard(o)
-	}
-	if fault, ok := errors.AsType[*source.Error](err); ok {
-		// A NOT_FOUND would read as if the deployment were missing.
-		code := map[source.Kind]codes.Code{source.Denied: codes.PermissionDenied}[fault.Kind]
-		return o, status.Error(cmp.Or(code, codes.InvalidArgument), fault.Message)
-	}
-	return o, err
-}
-
-// duplicate gives a source to another owner, who may outlive the first.
-func (s *Service) duplicate(o origin) (origin, error) {
-	from := s.path("sources", o.Folder)
-	o.Folder = store.NewID("s")
-	err := os.CopyFS(s.path("sources", o.Folder), os.DirFS(from))
-	if err != nil {
-		s.discard(o)
-	}
-	return o, err
-}
-
-func (s *Service) discard(o origin) {
-	if o.Folder == "" {
-		return
-	}
-	if err := os.RemoveAll(s.path("sources", o.Folder)); err != nil {
-		s.Log.Warn("cannot remove a source", "error", err)
-	}
 }
 
 // artifactsRoot returns gs://BUCKET[/PREFIX] for a location, and makes sure that the bucket is the project's.

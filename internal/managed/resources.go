@@ -2,12 +2,11 @@ package managed
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -119,7 +118,7 @@ func (r *runner) resources(o *deploy.Outcome, state *tfstate.State) []Resource {
 
 // importConflicts turns the creates that Google refused as duplicates into
 // imports, in a copy of the source, and reports whether there is a plan to make again.
-func (r *runner) importConflicts(o *deploy.Outcome) bool {
+func (r *runner) importConflicts(ctx context.Context, o *deploy.Outcome) bool {
 	if o.Revision == nil {
 		return false
 	}
@@ -135,12 +134,8 @@ func (r *runner) importConflicts(o *deploy.Outcome) bool {
 	if blocks == nil {
 		return false
 	}
-	source, err := r.s.duplicate(r.Source)
-	if err == nil {
-		err = os.WriteFile(filepath.Join(r.s.path("sources", source.Folder), source.Dir, fmt.Sprintf("kiso_import_%d.tf", len(r.Imports))), blocks, 0o644)
-	}
+	source, err := r.s.extend(ctx, r.Source, fmt.Sprintf("kiso_import_%d.tf", len(r.Imports)), blocks)
 	if err != nil {
-		r.s.discard(source)
 		r.s.Log.Error("cannot import existing resources", "run", r.name, "error", err)
 		return false
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 // runRevision takes a revision from where it is to its end, or to the wait for an approval.
-func (s *Service) runRevision(ctx context.Context, name string) error {
+func (s *Service) runRevision(ctx context.Context, name string, detach <-chan struct{}) error {
 	keep := context.WithoutCancel(ctx)
 	rev, err := s.revision(keep, name)
 	if err != nil {
@@ -28,12 +28,23 @@ func (s *Service) runRevision(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	r := s.newRunner(name, rev.detail)
+	r, err := s.newRunner(keep, name, rev.detail, detach)
+	if err != nil {
+		return err
+	}
 	defer r.close()
 	r.openNetwork = settings.OpenNetwork
+	if begun, err := s.applying(keep, r.job); err != nil {
+		return err
+	} else if begun != nil && begun.Place != r.service.Place() {
+		return s.awaitPlace(keep, r, begun.Place)
+	}
 	for {
 		if r.Preview == "" {
-			o := r.plan(ctx, true)
+			o, err := r.plan(ctx, true)
+			if err != nil {
+				return err
+			}
 			if o.Broken() || o.Status == deploy.Waiting {
 				return s.endRevision(keep, r, o, r.failure(ctx, o))
 			}
@@ -46,11 +57,14 @@ func (s *Service) runRevision(ctx context.Context, name string) error {
 			r.Result.Status, r.Result.Reason = deploy.Skipped, strings.TrimSuffix(a.By+" rejected the plan: "+a.Comment, ": ")
 			return s.endRevision(keep, r, &deploy.Outcome{}, status.Error(codes.Aborted, r.Result.Reason))
 		}
-		o := r.apply(ctx)
+		o, err := r.apply(ctx)
+		if err != nil {
+			return err
+		}
 		if o.Done() {
 			return s.endRevision(keep, r, o, nil)
 		}
-		if !rev.view.GetImportExistingResources() || ctx.Err() != nil || !r.importConflicts(o) {
+		if !rev.view.GetImportExistingResources() || ctx.Err() != nil || !r.importConflicts(keep, o) {
 			return s.endRevision(keep, r, o, r.failure(ctx, o))
 		}
 	}
@@ -58,8 +72,11 @@ func (s *Service) runRevision(ctx context.Context, name string) error {
 
 // notePlanned stores a job's plan, and returns errAwaitingApproval if it needs one that it lacks.
 func (s *Service) notePlanned(ctx context.Context, r *runner, cancelled bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, r.name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	rev, err := s.revision(ctx, r.name)
 	if err != nil {
 		return err
@@ -79,6 +96,7 @@ func (s *Service) notePlanned(ctx context.Context, r *runner, cancelled bool) er
 	}
 	rev.detail = r.job
 	if r.Approval == nil || r.Approval.By != "" || cancelled {
+		rev.view.StateDetail = ""
 		return s.write(ctx, nil, rev)
 	}
 	op, err := s.operation(ctx, r.Operation)
@@ -113,10 +131,18 @@ func (s *Service) endRevision(ctx context.Context, r *runner, o *deploy.Outcome,
 	if err != nil {
 		return err
 	}
-	results := &configpb.ApplyResults{Artifacts: r.publish(o, "apply_results", state), Outputs: outputs(state)}
+	results := &configpb.ApplyResults{Outputs: outputs(state)}
+	if results.Artifacts, err = r.publish(ctx, o, "apply_results", state); err != nil {
+		return err
+	}
 
-	s.mu.Lock()
-	defer s.unlockAndSweep()
+	var forgotten []job
+	defer func() { s.removeFiles(forgotten) }()
+	ctx, unlock, err := s.lock(ctx, r.name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	rev, err := s.revision(ctx, r.name)
 	if err != nil {
 		return err
@@ -161,7 +187,7 @@ func (s *Service) endRevision(ctx context.Context, r *runner, o *deploy.Outcome,
 	}
 	if rev.view.GetAction() == configpb.Revision_DELETE && failure == nil {
 		d.view.DeleteResults, d.view.DeleteLogs = results, rev.view.GetLogs()
-		_, err := s.forget(ctx, d, op, func() error { return s.write(ctx, []string{d.view.GetName()}, append(changed, op)...) })
+		forgotten, err = s.forget(ctx, d, op, func() error { return s.write(ctx, []string{d.view.GetName()}, append(changed, op)...) })
 		return err
 	}
 	if err := s.settle(ctx, d, rev); err != nil {

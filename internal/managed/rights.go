@@ -80,8 +80,11 @@ func (s *Service) Settings(ctx context.Context, name string) (Settings, error) {
 
 // SetSettings replaces a deployment's.
 func (s *Service) SetSettings(ctx context.Context, c access.Caller, name string, settings Settings) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	d, err := s.deployment(ctx, name)
 	if err != nil {
 		return err
@@ -126,8 +129,11 @@ func (s *Service) SetProjectSettings(ctx context.Context, project string, settin
 			return invalid("service_accounts must map an email to another, or to \"\"; %q and %q are not that", account, planner)
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, project)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	return s.write(ctx, nil, plain{"settings/" + projectOf(project), settings})
 }
 
@@ -191,8 +197,11 @@ func (s *Service) SetPolicy(ctx context.Context, name string, policy *iampb.Poli
 		}
 		bindings[b.GetRole()] = append(bindings[b.GetRole()], b.GetMembers()...)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	d, err := s.deployment(ctx, name)
 	if err != nil {
 		return nil, err

@@ -2,15 +2,12 @@ package managed
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"cloud.google.com/go/config/apiv1/configpb"
@@ -18,6 +15,7 @@ import (
 	"github.com/kiso-iac/kiso/internal/check"
 	"github.com/kiso-iac/kiso/internal/deploy"
 	"github.com/kiso-iac/kiso/internal/run"
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // runner drives the pipeline for one job, and keeps its log.
@@ -26,44 +24,32 @@ type runner struct {
 	s           *Service
 	name        string // of the revision or preview
 	openNetwork bool
-
-	mu  sync.Mutex
-	log *os.File // nil if it could not be opened, which must not stop a run
-	// logged holds the lines that an earlier server wrote, since an apply that is picked up tells all its events again.
-	logged map[string]bool
+	// service has the job's executor, but no credentials.
+	service *deploy.Service
+	log     *jobLog
+	detach  <-chan struct{}
+	// folders are its source's files, by archive.
+	folders map[string]string
 }
 
-func (s *Service) newRunner(name string, j job) *runner {
-	r := &runner{job: j, s: s, name: name, logged: map[string]bool{}}
-	earlier, _ := os.ReadFile(s.path("logs", j.ID)) // a new job has none
-	for line := range strings.Lines(string(earlier)) {
-		r.logged[line] = true
-	}
-	var err error
-	if r.log, err = os.OpenFile(s.path("logs", j.ID), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err != nil {
-		s.Log.Error("cannot keep a run's log", "run", name, "error", err)
-	}
-	return r
+func (s *Service) newRunner(ctx context.Context, name string, j job, detach <-chan struct{}) (_ *runner, err error) {
+	r := &runner{job: j, s: s, name: name, detach: detach, folders: map[string]string{}}
+	r.service = s.Deploy.With(func(cfg *deploy.Config) {
+		cfg.Author, cfg.PullRequest, cfg.BreakGlass, cfg.Detach = r.Authors[0], r.PullRequest, r.BreakGlass, detach
+		cfg.Observe = func(_ string, e run.Event) { r.observe(ctx, e) }
+		if cfg.Sandbox != nil {
+			box := *cfg.Sandbox
+			box.Project, cfg.Sandbox = projectOf(r.name), &box
+		}
+	})
+	r.log, err = s.openLog(ctx, j.ID)
+	return r, err
 }
 
-func (r *runner) close() { _ = r.log.Close() }
-
-func (s *Service) removeFiles(j job) {
-	for _, o := range append(j.Replaced, j.Source) {
-		s.discard(o)
-	}
-	if err := os.Remove(s.path("logs", j.ID)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.Log.Warn("cannot remove a log", "error", err)
-	}
-}
-
-// unlockAndSweep releases mu, and only then removes the files of the jobs that were forgotten, which can take long.
-func (s *Service) unlockAndSweep() {
-	jobs := s.forgotten
-	s.forgotten = nil
-	s.mu.Unlock()
-	for _, j := range jobs {
-		s.removeFiles(j)
+func (r *runner) close() {
+	r.log.close()
+	for _, folder := range r.folders {
+		_ = os.RemoveAll(folder) // Tidy has another try
 	}
 }
 
@@ -74,52 +60,48 @@ func (r *runner) begun(ctx context.Context) bool {
 }
 
 func (r *runner) note(format string, args ...any) {
-	r.observe("", run.Event{Time: time.Now(), Kind: run.EventNote, Text: fmt.Sprintf(format, args...)})
+	r.log.add(run.Event{Time: time.Now(), Kind: run.EventNote, Text: fmt.Sprintf(format, args...)})
 }
 
-func (r *runner) observe(_ string, e run.Event) {
-	line, _ := json.Marshal(e) // only strings, numbers and a time
-	if line = append(line, '\n'); r.logged[string(line)] {
-		return
-	}
-	r.mu.Lock()
-	_, _ = r.log.Write(line) // a log that cannot be written must not stop an apply
-	r.mu.Unlock()
-	if e.Kind == run.EventStep {
-		r.showStep(e.Text)
+func (r *runner) observe(ctx context.Context, e run.Event) {
+	if r.log.add(e) && e.Kind == run.EventStep {
+		if err := r.showStep(ctx, e.Text); err != nil { // it is only a display
+			r.s.Log.Warn("cannot record a step", "run", r.name, "error", err)
+		}
 	}
 }
 
 // link returns the URL of the console's page for the job's plan or logs.
 func (r *runner) link(what string) string { return r.Server + ConsolePath + r.name + ":" + what }
 
-// showStep puts the engine's step where gcloud shows it. It is only a display, so a failure is logged.
-func (r *runner) showStep(step string) {
+// showStep puts the engine's step where gcloud shows it.
+func (r *runner) showStep(ctx context.Context, step string) error {
 	if step == "apply" && r.Mode.Destroy {
 		step = "destroy"
 	}
-	name, logs, ctx := "RUNNING_TF_"+strings.ToUpper(step), r.link("logs"), context.Background()
-	r.s.mu.Lock()
-	defer r.s.mu.Unlock()
-	op, err := r.s.operation(ctx, r.Operation)
-	if err == nil {
-		describe(op, func(m *configpb.OperationMetadata) {
-			m.StatusMessage, m.ResourceMetadata = "", deploymentStep(configpb.DeploymentOperationMetadata_DeploymentStep(configpb.DeploymentOperationMetadata_DeploymentStep_value[name]), logs)
-			if _, collection := topOf(r.name); collection == "previews" {
-				m.ResourceMetadata = &configpb.OperationMetadata_PreviewMetadata{PreviewMetadata: &configpb.PreviewOperationMetadata{
-					Step: configpb.PreviewOperationMetadata_PreviewStep(configpb.PreviewOperationMetadata_PreviewStep_value[name]), Logs: logs,
-				}}
-			}
-		})
-		err = r.s.write(ctx, nil, op)
-	}
+	name, logs := "RUNNING_TF_"+strings.ToUpper(step), r.link("logs")
+	ctx, unlock, err := r.s.lock(ctx, r.name)
 	if err != nil {
-		r.s.Log.Warn("cannot record a step", "run", r.name, "error", err)
+		return err
 	}
+	defer unlock()
+	op, err := r.s.operation(ctx, r.Operation)
+	if err != nil {
+		return err
+	}
+	describe(op, func(m *configpb.OperationMetadata) {
+		m.StatusMessage, m.ResourceMetadata = "", deploymentStep(configpb.DeploymentOperationMetadata_DeploymentStep(configpb.DeploymentOperationMetadata_DeploymentStep_value[name]), logs)
+		if isPreview(r.name) {
+			m.ResourceMetadata = &configpb.OperationMetadata_PreviewMetadata{PreviewMetadata: &configpb.PreviewOperationMetadata{
+				Step: configpb.PreviewOperationMetadata_PreviewStep(configpb.PreviewOperationMetadata_PreviewStep_value[name]), Logs: logs,
+			}}
+		}
+	})
+	return r.s.write(ctx, nil, op)
 }
 
-// pipeline returns the job's, running as an account.
-func (r *runner) pipeline(ctx context.Context, account string) (*deploy.Hosted, error) {
+// pipeline returns the job's, running as an account on the files in root.
+func (r *runner) pipeline(ctx context.Context, account, root string) (*deploy.Hosted, error) {
 	env := []string{"GOOGLE_PROJECT=" + projectOf(r.name)}
 	// Credentials are for runs that will start; one that was cancelled may still have an apply to collect.
 	if r.s.Impersonate != nil && ctx.Err() == nil {
@@ -135,46 +117,100 @@ func (r *runner) pipeline(ctx context.Context, account string) (*deploy.Hosted, 
 	}
 	confinement := r.s.Confinement
 	confinement.OpenNetwork = r.openNetwork
-	service := r.s.Deploy.With(func(cfg *deploy.Config) {
-		cfg.Author, cfg.Commit, cfg.Env, cfg.Observe, cfg.Confinement = r.Authors[0], r.Source.Commit, env, r.observe, &confinement
-		cfg.PullRequest, cfg.BreakGlass, cfg.ReadOnly = r.PullRequest, r.BreakGlass, account != r.Account
-		if cfg.Sandbox != nil {
-			box := *cfg.Sandbox
-			box.Project, cfg.Sandbox = projectOf(r.name), &box
-		}
+	service := r.service.With(func(cfg *deploy.Config) {
+		cfg.Commit, cfg.Env, cfg.Confinement, cfg.ReadOnly = r.Source.Commit, env, &confinement, account != r.Account
 	})
-	return service.Hosted(context.WithoutCancel(ctx), deploy.Submission{
-		Work: r.Work, Deployment: r.Deployment, Root: r.s.path("sources", r.Source.Folder), Dir: r.Source.Dir,
-	})
+	return service.Hosted(context.WithoutCancel(ctx), deploy.Submission{Work: r.Work, Deployment: r.Deployment, Root: root, Dir: r.Source.Dir})
 }
 
-func (r *runner) step(ctx context.Context, account string, do func(*deploy.Hosted) *deploy.Outcome) *deploy.Outcome {
-	h, err := r.pipeline(ctx, account)
+// step returns an error if the job is to be taken up again, and otherwise how it went.
+func (r *runner) step(ctx context.Context, account string, do func(*deploy.Hosted) *deploy.Outcome) (*deploy.Outcome, error) {
+	var (
+		h   *deploy.Hosted
+		err error
+	)
+	root := r.folders[r.Source.File]
+	if root == "" {
+		root, err = r.s.unpack(context.WithoutCancel(ctx), r.Source)
+		r.folders[r.Source.File] = root
+	}
+	if err == nil {
+		h, err = r.pipeline(ctx, account, root)
+	}
 	o := &deploy.Outcome{Status: deploy.Failed}
 	if err == nil {
 		o = do(h)
 	} else {
-		o.Diagnostics = run.Diagnose(err)
+		o.Finish(err)
 	}
-	// The submitter knows their files by their place in the source.
-	inside := strings.NewReplacer(r.s.path("sources", r.Source.Folder)+"/", "", r.s.path("sources", r.Source.Folder), ".")
-	for i := range o.Diagnostics {
-		d := &o.Diagnostics[i]
-		d.Summary, d.Detail = inside.Replace(d.Summary), inside.Replace(d.Detail)
+	select {
+	case <-r.detach:
+		if !o.Done() {
+			return nil, deploy.ErrDetached
+		}
+	default:
+	}
+	if o.Outage && o.Revision == nil && r.Outages < maxOutages {
+		return nil, errors.Join(faults(o), r.countOutage(ctx))
+	}
+	if root != "" {
+		// The submitter knows their files by their place in the source.
+		inside := strings.NewReplacer(root+"/", "", root, ".")
+		for i := range o.Diagnostics {
+			d := &o.Diagnostics[i]
+			d.Summary, d.Detail = inside.Replace(d.Summary), inside.Replace(d.Detail)
+		}
 	}
 	r.Result = result{Status: o.Status, Reason: o.Reason, Stale: o.Stale, Diagnostics: o.Diagnostics, Waivers: o.Waivers}
 	if o.Revision != nil {
 		r.Result.Strays = o.Revision.Strays
 	}
-	return o
+	return o, nil
 }
 
-func (r *runner) plan(ctx context.Context, forApply bool) *deploy.Outcome {
+// maxOutages is how often a job that has changed nothing is tried again. While the database is down, none is counted.
+const maxOutages = 3
+
+func (r *runner) countOutage(ctx context.Context) error {
+	ctx, unlock, err := r.s.lock(context.WithoutCancel(ctx), r.name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if isPreview(r.name) {
+		p, err := r.s.preview(ctx, r.name)
+		if err != nil {
+			return err
+		}
+		p.detail.Outages++
+		return r.s.write(ctx, nil, p)
+	}
+	rev, err := r.s.revision(ctx, r.name)
+	if err != nil {
+		return err
+	}
+	rev.detail.Outages++
+	return r.s.write(ctx, nil, rev)
+}
+
+func (r *runner) plan(ctx context.Context, forApply bool) (*deploy.Outcome, error) {
 	return r.step(ctx, r.Planner, func(h *deploy.Hosted) *deploy.Outcome { return h.Plan(ctx, r.Upstream, forApply) })
 }
 
-func (r *runner) apply(ctx context.Context) *deploy.Outcome {
-	return r.step(ctx, r.Account, func(h *deploy.Hosted) *deploy.Outcome { return h.Apply(ctx, r.Preview) })
+// apply returns an outcome only if it agrees with the store, so that a failure to record an apply is never taken for its own.
+func (r *runner) apply(ctx context.Context) (*deploy.Outcome, error) {
+	o, err := r.step(ctx, r.Account, func(h *deploy.Hosted) *deploy.Outcome { return h.Apply(ctx, r.Preview) })
+	if err != nil {
+		return nil, err
+	}
+	stored, err := store.Optional(r.s.store.RevisionOf(context.WithoutCancel(ctx), r.Preview))
+	if stored == nil {
+		return o, err
+	}
+	if stored.Status == store.RevisionApplying || o.Revision == nil && o.Stale == "" || stored.Status == store.RevisionApplied && o.Status != deploy.Applied && o.Stale == "" {
+		return nil, fmt.Errorf("the apply is not recorded yet: %w", faults(o))
+	}
+	return o, nil
 }
 
 // faults returns an outcome's errors: the engine's, and its error findings.

@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,20 +26,21 @@ import (
 
 // Config is what a Service works with.
 type Config struct {
-	// Dir holds sources, logs and the job queue.
-	Dir         string
-	Deploy      *deploy.Service
-	Objects     *objects.Store
-	Sources     *source.Fetcher
-	Confinement run.Confinement
+	// Dir holds scratch files and, unless Database names the store's PostgreSQL one, the job queue.
+	Dir, Database string
+	Deploy        *deploy.Service
+	Objects       *objects.Store
+	Sources       *source.Fetcher
+	Confinement   run.Confinement
 	// Impersonate returns a short-lived access token for a service account. It is nil in a sandbox.
 	Impersonate func(ctx context.Context, email string) (string, error)
-	Workers     int
+	// Workers is how many runs this process has at once; with 0, others have them all.
+	Workers int
 	// RollingBack, if set, is told before a stack of a repository returns to an old revision.
 	RollingBack func(ctx context.Context, location string, m *deploy.Member, by, revision string) error
-	// PreviewTTL is how long a preview is kept.
-	PreviewTTL time.Duration
-	Log        *slog.Logger
+	// PreviewTTL is how long a preview is kept, and LogTTL, unless it is 0, a log.
+	PreviewTTL, LogTTL time.Duration
+	Log                *slog.Logger
 }
 
 // Service is safe for concurrent use.
@@ -51,15 +51,8 @@ type Service struct {
 
 	store *store.Store
 	pool  *worker.Pool
-
-	// mu makes each read, change and write of records one step.
-	mu       sync.Mutex
-	position int64
-	// draining holds the queues that a worker has, and whether it must look again before it leaves.
-	draining map[string]bool
-	cancels  map[string]context.CancelFunc // of the operations under way, by name
-	// forgotten holds the jobs whose records are gone, until unlockAndSweep.
-	forgotten []job
+	// restored is the last position that came from a backup.
+	restored int64
 }
 
 // Claim keeps other servers out of a folder until release.
@@ -74,44 +67,27 @@ func Claim(dir string) (release func() error, err error) {
 	return owner.Close, nil
 }
 
-// Start opens a folder that the caller has claimed, and goes on with whatever an earlier server left unfinished.
+// Start goes on with whatever an earlier server left unfinished. Unless the store is shared, the caller has claimed the folder.
 func Start(ctx context.Context, cfg Config) (_ *Service, err error) {
-	s := &Service{Config: cfg, store: cfg.Deploy.Store(), draining: map[string]bool{}, cancels: map[string]context.CancelFunc{}}
-	for _, folder := range []string{"sources", "logs", "drafts"} {
-		if err := os.MkdirAll(filepath.Join(cfg.Dir, folder), 0o700); err != nil {
-			return nil, err
-		}
-	}
-	if s.pool, err = worker.Start(ctx, filepath.Join(cfg.Dir, "jobs.db"), cfg.Workers, slog.New(minimumLevel{cfg.Log.Handler()}), s.drain); err != nil {
+	s := &Service{Config: cfg, store: cfg.Deploy.Store()}
+	if err := os.MkdirAll(s.scratch(), 0o700); err != nil {
 		return nil, err
 	}
-	waiting, err := s.store.Queued(ctx, "")
-	for _, op := range waiting {
-		s.wake(ctx, op.Queue)
+	if s.restored, err = s.store.Restored(ctx); err == nil && !s.store.Shared() {
+		err = s.store.FreeLeases(ctx)
 	}
+	if err != nil {
+		return nil, err
+	}
+	s.pool, err = worker.Start(ctx, worker.Config{
+		Store: s.store, Database: cfg.Database, File: filepath.Join(cfg.Dir, "jobs.db"), Size: cfg.Workers, Place: cfg.Deploy.Place(), Log: cfg.Log,
+		Advance: s.advance,
+	})
 	return s, err
 }
 
-// minimumLevel keeps River's routine messages out of the log.
-type minimumLevel struct{ slog.Handler }
-
-func (minimumLevel) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-
-// Stop waits for the operations under way until ctx ends. Those left go on at the next start.
+// Stop waits for the operations under way until ctx ends. The applies that are left go on, for the next start to pick up.
 func (s *Service) Stop(ctx context.Context) error { return s.pool.Stop(ctx) }
-
-// wake only logs a failure: the operation is stored, and the next wake or start finds it.
-func (s *Service) wake(ctx context.Context, queue string) {
-	if err := s.pool.Wake(context.WithoutCancel(ctx), queue); err != nil {
-		s.Log.Error("cannot queue a job", "queue", queue, "error", err)
-	}
-}
-
-// Backlog returns how many operations are running, queued or waiting for approval.
-func (s *Service) Backlog(ctx context.Context) (int, error) {
-	waiting, err := s.store.Queued(ctx, "")
-	return len(waiting), err
-}
 
 func (s *Service) count(failure error) {
 	if failure == nil {
@@ -121,10 +97,11 @@ func (s *Service) count(failure error) {
 	}
 }
 
-// nextPosition returns the time, but never the same one twice. The caller holds mu.
-func (s *Service) nextPosition() int64 {
-	s.position = max(s.position+1, time.Now().UnixNano())
-	return s.position
+// lock makes a read, change and write of a project's records one step on all servers. The caller
+// goes on with the context that it returns, which no longer ends with the request.
+func (s *Service) lock(ctx context.Context, name string) (_ context.Context, unlock func(), err error) {
+	ctx, unlock, err = s.store.Lock(ctx, prefix(name, 1))
+	return context.WithoutCancel(ctx), unlock, err
 }
 
-func (s *Service) path(folder, id string) string { return filepath.Join(s.Dir, folder, id) }
+func (s *Service) scratch() string { return filepath.Join(s.Dir, "scratch") }

@@ -8,7 +8,7 @@ import (
 )
 
 // settle gives a deployment the outcome of its newest revision that was not
-// withdrawn, now that one has ended. The caller holds mu, and stores both.
+// withdrawn, now that one has ended. The caller holds the lock, and stores both.
 func (s *Service) settle(ctx context.Context, d *deployment, ended *revision) error {
 	standing := ended
 	for number := d.detail.Revisions - 1; number >= 0; number-- {

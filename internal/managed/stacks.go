@@ -88,8 +88,11 @@ func (s *Service) EnsureStack(ctx context.Context, location string, m *deploy.Me
 		return "", invalid("a server takes --backend-config only as K=V")
 	}
 	name := StackDeployment(location, m.Key)
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
 	d, err := s.deployment(ctx, name)
 	if err == nil && (d.detail.Member == nil || d.detail.Member.Key != m.Key) {
 		return "", status.Errorf(codes.AlreadyExists, "%s, which would hold that stack, is another deployment", name)

@@ -1,18 +1,17 @@
 package managed
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"math/rand/v2"
-	"os"
 	"time"
 
 	"cloud.google.com/go/config/apiv1/configpb"
-	"github.com/google/renameio/v2"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -30,6 +29,8 @@ type lock struct {
 	Engine json.RawMessage `json:"engine,omitempty"`
 	// Problem is set from the moment that an import is asked for until a good state arrives.
 	Problem string `json:"problem,omitempty"`
+	// Draft is the file of the state that was imported, if one was.
+	Draft string `json:"draft,omitempty"`
 }
 
 // State returns the state of a deployment, or the one that a revision left.
@@ -62,8 +63,11 @@ func (s *Service) StateVersion(ctx context.Context, name string, version int) (*
 
 // PushState replaces the state of a deployment that is idle and not locked. Without force it must follow from the old one.
 func (s *Service) PushState(ctx context.Context, name string, content []byte, force bool) (*store.StateVersion, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	d, _, err := s.changeable(ctx, Request{}, name)
 	if err := cmp.Or(err, s.checkIdle(ctx, name)); err != nil {
 		return nil, err
@@ -92,7 +96,7 @@ func EmptyState(after *tfstate.State) *tfstate.State {
 	return state
 }
 
-// takeLock locks a deployment that has no lock and no run. The caller holds mu.
+// takeLock locks a deployment that has no lock and no run. The caller holds the lock.
 func (s *Service) takeLock(ctx context.Context, d *deployment, who string) error {
 	if err := s.checkIdle(ctx, d.view.GetName()); err != nil {
 		return err
@@ -105,8 +109,11 @@ func (s *Service) takeLock(ctx context.Context, d *deployment, who string) error
 
 // Lock locks a deployment.
 func (s *Service) Lock(ctx context.Context, r Request, name string) (*Operation, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	d, _, err := s.changeable(ctx, r, name)
 	if err == nil {
 		err = s.takeLock(ctx, d, r.Subject)
@@ -132,7 +139,7 @@ func (s *Service) LockInfo(ctx context.Context, name string) (*configpb.LockInfo
 	return &configpb.LockInfo{LockId: l.ID, Who: l.Who, Operation: "lock", Version: d.view.GetTfVersion(), CreateTime: timestamppb.New(l.Since)}, nil
 }
 
-// locked returns a deployment whose lock has an ID. The caller holds mu.
+// locked returns a deployment whose lock has an ID. The caller holds the lock.
 func (s *Service) locked(ctx context.Context, name string, id int64) (*deployment, error) {
 	d, err := s.deployment(ctx, name)
 	switch {
@@ -146,7 +153,18 @@ func (s *Service) locked(ctx context.Context, name string, id int64) (*deploymen
 	return d, nil
 }
 
-func (s *Service) draftFile(l *lock) string { return s.path("drafts", fmt.Sprint(l.ID)) }
+func (s *Service) readDraft(ctx context.Context, l *lock) (*tfstate.State, error) {
+	f, err := s.store.OpenFile(ctx, l.Draft)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	raw, err := io.ReadAll(f)
+	if err != nil {
+		return nil, err
+	}
+	return tfstate.Parse(raw)
+}
 
 // Draft returns the state that was imported, and that an unlock will promote.
 func (s *Service) Draft(ctx context.Context, name string) (*tfstate.State, error) {
@@ -154,10 +172,8 @@ func (s *Service) Draft(ctx context.Context, name string) (*tfstate.State, error
 	if err != nil {
 		return nil, err
 	}
-	if d.detail.Lock != nil {
-		if draft, err := tfstate.ReadFile(s.draftFile(d.detail.Lock)); err != nil || draft.Raw != nil {
-			return draft, err
-		}
+	if l := d.detail.Lock; l != nil && l.Draft != "" {
+		return s.readDraft(ctx, l)
 	}
 	return nil, unmet("the deployment has no draft state; import one first")
 }
@@ -165,8 +181,11 @@ func (s *Service) Draft(ctx context.Context, name string) (*tfstate.State, error
 // ExpectImport notes that a state is about to be uploaded. gcloud ignores how
 // that goes, so an unlock must be able to tell that it never arrived.
 func (s *Service) ExpectImport(ctx context.Context, name string, lockID int64) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	d, err := s.locked(ctx, name, lockID)
 	if err != nil {
 		return err
@@ -178,8 +197,11 @@ func (s *Service) ExpectImport(ctx context.Context, name string, lockID int64) e
 // Import takes an uploaded state as the draft, or with direct as the state itself.
 // Failure is why the upload could not be read, if so.
 func (s *Service) Import(ctx context.Context, name string, lockID int64, content []byte, failure error, direct bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	d, err := s.locked(ctx, name, lockID)
 	if err != nil {
 		return err
@@ -198,10 +220,16 @@ func (s *Service) Import(ctx context.Context, name string, lockID int64, content
 	if direct {
 		return s.replaceState(ctx, d, state)
 	}
-	if err := renameio.WriteFile(s.draftFile(d.detail.Lock), state.Raw, 0o600); err != nil {
+	earlier := d.detail.Lock.Draft
+	d.detail.Lock.Draft = store.NewID("t")
+	if err := s.store.PutFile(ctx, d.detail.Lock.Draft, bytes.NewReader(state.Raw)); err != nil {
 		return err
 	}
-	return s.write(ctx, nil, d)
+	if err := s.write(ctx, nil, d); err != nil {
+		return err
+	}
+	s.discard(earlier)
+	return nil
 }
 
 // successor parses a state that is to replace a deployment's.
@@ -230,7 +258,7 @@ func refusal(err error) error {
 	return err
 }
 
-// replaceState stores a deployment with a new state. The caller holds mu, and the deployment's lock.
+// replaceState stores a deployment with a new state. The caller holds the lock, and the deployment's own.
 func (s *Service) replaceState(ctx context.Context, d *deployment, state *tfstate.State, more ...storable) error {
 	if err := s.Deploy.PushHosted(ctx, d.detail.ID, state); err != nil {
 		return refusal(err)
@@ -244,8 +272,11 @@ func (s *Service) replaceState(ctx context.Context, d *deployment, state *tfstat
 
 // DeleteState empties a locked deployment's state. The old one stays as a version.
 func (s *Service) DeleteState(ctx context.Context, name string, lockID int64) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	d, err := s.locked(ctx, name, lockID)
 	if err != nil {
 		return err
@@ -260,37 +291,38 @@ func (s *Service) DeleteState(ctx context.Context, name string, lockID int64) er
 // Unlock promotes the draft, if there is one, and frees the lock. After a bad
 // upload it fails once and keeps the lock, so that the import can be tried again.
 func (s *Service) Unlock(ctx context.Context, r Request, name string, lockID int64) (*Operation, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	d, err := s.locked(ctx, name, lockID)
 	if err != nil {
 		return nil, err
 	}
-	file := s.draftFile(d.detail.Lock)
-	forgetDraft := func() error {
-		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
-			return err
+	held := *d.detail.Lock
+	if held.Problem != "" {
+		d.detail.Lock.Problem, d.detail.Lock.Draft = "", ""
+		if err := s.write(ctx, nil, d); err != nil {
+			return nil, err
 		}
-		return nil
-	}
-	if problem := d.detail.Lock.Problem; problem != "" {
-		d.detail.Lock.Problem = ""
-		return nil, cmp.Or(forgetDraft(), s.write(ctx, nil, d),
-			unmet("the state was not imported: %s. The deployment is still locked: import again, or unlock again to keep the old state", problem))
-	}
-	draft, err := tfstate.ReadFile(file)
-	if err != nil {
-		return nil, err
+		s.discard(held.Draft)
+		return nil, unmet("the state was not imported: %s. The deployment is still locked: import again, or unlock again to keep the old state", held.Problem)
 	}
 	d.detail.Lock, d.view.LockState = nil, configpb.Deployment_UNLOCKED
 	op := newOperation(name, "unlock")
-	if finish(op, d.view, nil); draft.Raw == nil {
+	if finish(op, d.view, nil); held.Draft == "" {
 		return s.accept(ctx, r, op, nil, d)
+	}
+	draft, err := s.readDraft(ctx, &held)
+	if err != nil {
+		return nil, err
 	}
 	// A draft that was not promoted stays, or the next unlock would pass for an import.
 	op.detail.Author = r.Subject
 	if err := s.replaceState(ctx, d, draft, op); err != nil {
 		return nil, err
 	}
-	return op.view, forgetDraft()
+	s.discard(held.Draft)
+	return op.view, nil
 }

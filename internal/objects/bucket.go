@@ -1,11 +1,15 @@
 package objects
 
 import (
-	"database/sql"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // MaxBuckets limits the buckets of one project.
@@ -45,26 +49,34 @@ func (s *Store) createBucket(name, project string) (bucket, error) {
 	if project == "" {
 		return bucket{}, fmt.Errorf("%w: bucket %s needs a project", ErrInvalid, name)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if b, err := s.bucket(name); err == nil {
-		return b, fmt.Errorf("%w: the bucket name %s is taken, and all projects share one set of names; choose another", ErrConflict, name)
+	taken := fmt.Errorf("%w: the bucket name %s is taken, and all projects share one set of names; choose another", ErrConflict, name)
+	if b, err := s.bucket(name); !errors.Is(err, ErrNotFound) {
+		return b, cmp.Or(err, taken)
 	}
-	var count int
-	if err := s.db.QueryRow(`SELECT count(*) FROM buckets WHERE project = ?`, project).Scan(&count); err != nil {
+	others, err := s.buckets(project, "")
+	if err != nil {
 		return bucket{}, err
 	}
-	if count >= MaxBuckets {
-		return bucket{}, fmt.Errorf("%w: project %s has %d buckets, which is the limit; delete one first", ErrInvalid, project, count)
+	if len(others) >= MaxBuckets {
+		return bucket{}, fmt.Errorf("%w: project %s has %d buckets, which is the limit; delete one first", ErrInvalid, project, len(others))
 	}
-	b := bucket{name, project, time.Now().UnixMicro()}
-	_, err := s.db.Exec(`INSERT INTO buckets VALUES (?, ?, ?)`, b.name, b.project, b.created)
+	fresh := bucket{name, project, time.Now().UnixMicro()}
+	if err := s.index.AddBucket(context.Background(), store.Bucket{Name: name, Project: project, Created: fresh.created}); err != nil {
+		return bucket{}, err
+	}
+	b, err := s.bucket(name)
+	if err == nil && b != fresh {
+		err = taken
+	}
 	return b, err
 }
 
 func (s *Store) removeBucket(name string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	left, err := s.scan(name, "", after(""), 1)
 	if err != nil {
 		return err
@@ -72,26 +84,26 @@ func (s *Store) removeBucket(name string) error {
 	if len(left) > 0 {
 		return fmt.Errorf("%w: bucket %s is not empty; delete its objects first", ErrConflict, name)
 	}
-	_, err = s.db.Exec(`DELETE FROM buckets WHERE name = ?`, name)
-	return err
+	return s.index.RemoveBucket(ctx, name)
 }
 
 func (s *Store) bucket(name string) (bucket, error) {
-	found, err := query(s, scanBucket, `SELECT name, project, created FROM buckets WHERE name = ?`, name)
-	if err != nil {
-		return bucket{}, err
+	if bucketName.MatchString(name) {
+		if b, err := store.Optional(s.index.FindBucket(context.Background(), name)); err != nil {
+			return bucket{}, err
+		} else if b != nil {
+			return bucket{b.Name, b.Project, b.Created}, nil
+		}
 	}
-	if len(found) == 0 {
-		return bucket{}, fmt.Errorf("bucket %.100s: %w", name, ErrNotFound)
-	}
-	return found[0], nil
+	return bucket{}, fmt.Errorf("bucket %.100s: %w", name, ErrNotFound)
 }
 
-func (s *Store) buckets(project, prefix string) ([]bucket, error) {
-	return query(s, scanBucket, `SELECT name, project, created FROM buckets WHERE project = ? AND name >= ? AND name < ? ORDER BY name`, project, prefix, after(prefix))
-}
-
-func scanBucket(rows *sql.Rows) (b bucket, err error) {
-	err = rows.Scan(&b.name, &b.project, &b.created)
-	return b, err
+func (s *Store) buckets(project, prefix string) (found []bucket, err error) {
+	all, err := s.index.Buckets(context.Background(), project)
+	for _, b := range all {
+		if strings.HasPrefix(b.Name, prefix) {
+			found = append(found, bucket{b.Name, b.Project, b.Created})
+		}
+	}
+	return found, err
 }

@@ -2,6 +2,7 @@ package objects
 
 import (
 	"cmp"
+	"context"
 	"crypto/md5"
 	"crypto/rand"
 	"encoding/base64"
@@ -14,6 +15,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/store"
 	"unicode/utf8"
 )
 
@@ -68,7 +71,7 @@ func (s *Store) newDraft(t target) (*draft, error) {
 	if n := t.name; n == "" || n == "." || n == ".." || len(n) > MaxNameBytes || !utf8.ValidString(n) || strings.ContainsAny(n, "\x00\r\n") {
 		return nil, fmt.Errorf(`%w: object name %.100q must be 1 to %d bytes of UTF-8 on one line, other than "." and ".."`, ErrInvalid, n, MaxNameBytes)
 	}
-	d := &draft{target: t, path: filepath.Join(s.drafts, rand.Text()), md5: md5.New(), crc: crc32.New(crc32.MakeTable(crc32.Castagnoli))}
+	d := &draft{target: t, path: filepath.Join(s.scratch, rand.Text()), md5: md5.New(), crc: crc32.New(crc32.MakeTable(crc32.Castagnoli))}
 	return d, os.WriteFile(d.path, nil, 0o600)
 }
 
@@ -99,7 +102,6 @@ func (w draftWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// discard removes the draft's file, unless commit has taken it.
 func (d *draft) discard() { _ = os.Remove(d.path) }
 
 // commit makes the content durable before the index names it: a crash in
@@ -110,29 +112,31 @@ func (s *Store) commit(d *draft) (Object, error) {
 	}
 	o := Object{
 		Bucket: d.bucket.name, Name: d.name, Size: d.size, ContentType: cmp.Or(d.contentType, "application/octet-stream"),
-		MD5: d.md5.Sum(nil), CRC32C: d.crc.Sum32(), file: filepath.Base(d.path),
+		MD5: d.md5.Sum(nil), CRC32C: d.crc.Sum32(), File: store.NewID("o"),
 	}
-	if err := flush(d.path); err != nil {
-		return Object{}, err
-	}
-	if err := os.Rename(d.path, filepath.Join(s.contents, o.file)); err != nil {
-		return Object{}, err
-	}
-	err := flush(s.contents)
-	if err == nil {
-		o.Generation, err = s.index(o, d.target)
-	}
+	content, err := os.Open(d.path)
 	if err != nil {
-		s.release(o)
 		return Object{}, err
 	}
-	return o, nil
+	defer content.Close()
+	if err := s.index.PutFile(context.Background(), o.File, content); err != nil {
+		return Object{}, err
+	}
+	o.Generation, err = s.publish(o, d.target)
+	// After any other error, the index may name it after all.
+	if errors.Is(err, ErrNotFound) || errors.Is(err, errPrecondition) {
+		s.release(o)
+	}
+	return o, err
 }
 
-// index makes o the live object and returns its generation.
-func (s *Store) index(o Object, t target) (int64, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// publish makes o the live object and returns its generation.
+func (s *Store) publish(o Object, t target) (int64, error) {
+	ctx, unlock, err := s.lock(o.Bucket)
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
 	// During the upload, the bucket's name may have passed to another project.
 	if b, err := s.bucket(o.Bucket); err != nil || b != t.bucket {
 		return 0, cmp.Or(err, fmt.Errorf("bucket %s: %w", o.Bucket, ErrNotFound))
@@ -144,15 +148,14 @@ func (s *Store) index(o Object, t target) (int64, error) {
 	if err := checkGeneration(t.ifGeneration, old); err != nil {
 		return 0, err
 	}
-	generation := max(time.Now().UnixMicro(), old.Generation+1)
-	if _, err := s.db.Exec(`REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		o.Bucket, o.Name, o.Size, generation, o.ContentType, o.MD5, o.CRC32C, o.file); err != nil {
+	o.Generation = max(time.Now().UnixMicro(), old.Generation+1)
+	if err := s.index.SetObject(ctx, store.Object(o)); err != nil {
 		return 0, err
 	}
-	if old.file != "" {
+	if old.File != "" {
 		s.release(old)
 	}
-	return generation, nil
+	return o.Generation, nil
 }
 
 func checkHash(name, want string, h hash.Hash) error {
@@ -160,12 +163,4 @@ func checkHash(name, want string, h hash.Hash) error {
 		return fmt.Errorf("%w: the content's %s is %s, not %.40s; upload it again", ErrInvalid, name, got, want)
 	}
 	return nil
-}
-
-func flush(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }

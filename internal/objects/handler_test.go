@@ -84,8 +84,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	if got := read(t, s, "bkt", "a"); got != "kept" {
 		t.Errorf("the object holds %q", got)
 	}
-	wantFiles(t, s.contents, 1)
-	wantFiles(t, s.drafts, 0)
+	wantFiles(t, s.contents(), 1)
+	wantFiles(t, s.scratch, 0)
 	call(t, h, 200, "POST "+uploads+"multipart", parts(`{"name":"a"}`, end), related...)
 }
 
@@ -171,7 +171,7 @@ func TestResumableUpload(t *testing.T) {
 	if got := read(t, s, "bkt", "a"); got != "whole" {
 		t.Errorf("the object holds %q", got)
 	}
-	wantFiles(t, s.drafts, 0)
+	wantFiles(t, s.scratch, 0)
 }
 
 func TestSessionsAreLimitedAndStayInTheirBucket(t *testing.T) {
@@ -185,7 +185,7 @@ func TestSessionsAreLimitedAndStayInTheirBucket(t *testing.T) {
 	call(t, h, 499, "DELETE "+last, "")
 	call(t, h, 404, "PUT "+last, "x")
 	last = start(t, h)
-	wantFiles(t, s.drafts, MaxSessions)
+	wantFiles(t, s.scratch, MaxSessions)
 
 	call(t, h, 204, "DELETE /storage/v1/b/bkt", "")
 	must(t, s.EnsureBucket("bkt", "q"))
@@ -209,5 +209,5 @@ func TestCompose(t *testing.T) {
 	if got := read(t, s, "bkt", "d/all"); got != "one twoone two" {
 		t.Errorf("the object holds %q", got)
 	}
-	wantFiles(t, s.contents, 1)
+	wantFiles(t, s.contents(), 1)
 }

@@ -1,25 +1,20 @@
 package objects
 
 import (
-	"database/sql"
+	"context"
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // Object describes one generation of an object.
-type Object struct {
-	Bucket, Name     string
-	Size, Generation int64
-	ContentType      string
-	MD5              []byte
-	CRC32C           uint32
-
-	file string
-}
+type Object store.Object
 
 // Created returns when the generation was written.
 func (o Object) Created() time.Time { return time.UnixMicro(o.Generation) }
@@ -27,17 +22,43 @@ func (o Object) Created() time.Time { return time.UnixMicro(o.Generation) }
 // Read opens an object. Generation 0 is the live one. The reader keeps its
 // content even if the object is replaced or deleted meanwhile.
 func (s *Store) Read(bucket, name string, generation int64) (io.ReadSeekCloser, Object, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	o, err := s.stat(bucket, name, generation)
-	if err != nil {
-		return nil, Object{}, err
+	for tried := ""; ; {
+		o, err := s.stat(bucket, name, generation)
+		if err != nil {
+			return nil, Object{}, err
+		}
+		f, err := s.spool(o)
+		if err == nil {
+			return f, o, nil
+		}
+		if !errors.Is(err, store.ErrNotFound) || o.File == tried {
+			return nil, Object{}, err
+		}
+		tried = o.File // it has just been replaced
 	}
-	f, err := os.Open(filepath.Join(s.contents, o.file))
+}
+
+// spool copies content to a file with no name, since ranges and zips need to seek.
+func (s *Store) spool(o Object) (*os.File, error) {
+	content, err := s.index.OpenFile(context.Background(), o.File)
 	if err != nil {
-		return nil, Object{}, err
+		return nil, err
 	}
-	return f, o, nil
+	defer content.Close()
+	f, err := os.CreateTemp(s.scratch, "object-")
+	if err != nil {
+		return nil, err
+	}
+	if err = os.Remove(f.Name()); err == nil {
+		_, err = io.Copy(f, content)
+	}
+	if err == nil {
+		_, err = f.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
 }
 
 // List returns the objects whose names start with prefix, in byte order.
@@ -45,7 +66,7 @@ func (s *Store) List(bucket, prefix string) ([]Object, error) {
 	if _, err := s.bucket(bucket); err != nil {
 		return nil, err
 	}
-	return s.scan(bucket, prefix, after(prefix), -1)
+	return s.scan(bucket, prefix, after(prefix), math.MaxInt32)
 }
 
 // page is a part of a listing. Unless next is empty, the rest starts there.
@@ -86,8 +107,11 @@ func (s *Store) page(bucket, prefix, delimiter, from string, size int) (page, er
 }
 
 func (s *Store) remove(bucket, name string, generation int64, ifGeneration *int64) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	ctx, unlock, err := s.lock(bucket)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	o, err := s.stat(bucket, name, generation)
 	if err != nil {
 		return err
@@ -95,7 +119,7 @@ func (s *Store) remove(bucket, name string, generation int64, ifGeneration *int6
 	if err := checkGeneration(ifGeneration, o); err != nil {
 		return err
 	}
-	if _, err := s.db.Exec(`DELETE FROM objects WHERE bucket = ? AND name = ?`, bucket, name); err != nil {
+	if err := s.index.RemoveObject(ctx, store.Object(o)); err != nil {
 		return err
 	}
 	s.release(o)
@@ -104,10 +128,10 @@ func (s *Store) remove(bucket, name string, generation int64, ifGeneration *int6
 
 // release frees the content of an object that the index no longer names.
 // The change has happened by then, so a failure only wastes space.
-func (s *Store) release(o Object) { _ = os.Remove(filepath.Join(s.contents, o.file)) }
+func (s *Store) release(o Object) { _ = s.index.RemoveFile(context.Background(), o.File) }
 
 func (s *Store) stat(bucket, name string, generation int64) (Object, error) {
-	found, err := query(s, scanObject, selectObjects+`name = ?`, bucket, name)
+	found, err := s.scan(bucket, name, name+"\x00", 1)
 	switch {
 	case err != nil:
 		return Object{}, err
@@ -119,16 +143,13 @@ func (s *Store) stat(bucket, name string, generation int64) (Object, error) {
 	return found[0], nil
 }
 
-// scan returns the objects named in [from, to). A negative limit is none.
-func (s *Store) scan(bucket, from, to string, limit int) ([]Object, error) {
-	return query(s, scanObject, selectObjects+`name >= ? AND name < ? ORDER BY name LIMIT ?`, bucket, from, to, limit)
-}
-
-const selectObjects = `SELECT bucket, name, size, generation, content_type, md5, crc32c, file FROM objects WHERE bucket = ? AND `
-
-func scanObject(rows *sql.Rows) (o Object, err error) {
-	err = rows.Scan(&o.Bucket, &o.Name, &o.Size, &o.Generation, &o.ContentType, &o.MD5, &o.CRC32C, &o.file)
-	return o, err
+// scan returns up to limit of the objects named in [from, to).
+func (s *Store) scan(bucket, from, to string, limit int) (found []Object, err error) {
+	stored, err := s.index.Objects(context.Background(), bucket, from, to, limit)
+	for _, o := range stored {
+		found = append(found, Object(*o))
+	}
+	return found, err
 }
 
 // checkGeneration applies ifGenerationMatch, where 0 asks for no live object.

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"testing/iotest"
+
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 func must(t *testing.T, err error) {
@@ -23,9 +25,16 @@ func must(t *testing.T, err error) {
 // open returns a store with the bucket "bkt" of the project "p".
 func open(t *testing.T) *Store {
 	t.Helper()
-	s, err := Open(filepath.Join(t.TempDir(), "odd ?#% 名前"))
+	return openIn(t, filepath.Join(t.TempDir(), "odd ?#% 名前"))
+}
+
+func openIn(t *testing.T, dir string) *Store {
+	t.Helper()
+	index, err := store.Open(t.Context(), store.Config{Dir: dir})
 	must(t, err)
-	t.Cleanup(func() { s.Close() })
+	t.Cleanup(func() { index.Close() })
+	s, err := New(index, filepath.Join(dir, "scratch"))
+	must(t, err)
 	must(t, s.EnsureBucket("bkt", "p"))
 	return s
 }
@@ -46,6 +55,8 @@ func read(t *testing.T, s *Store, bucket, name string) string {
 	must(t, err)
 	return string(content)
 }
+
+func (s *Store) contents() string { return filepath.Join(s.scratch, "..", "blobs", "files") }
 
 func wantFiles(t *testing.T, dir string, want int) {
 	t.Helper()
@@ -73,13 +84,10 @@ func TestGenerationsSurviveReopening(t *testing.T) {
 	if _, err := s.Put("bkt", "a", iotest.TimeoutReader(strings.NewReader("half"))); !errors.Is(err, iotest.ErrTimeout) {
 		t.Errorf("broken write: %v", err)
 	}
-	wantFiles(t, s.drafts, 0)
-	wantFiles(t, s.contents, 1)
-	must(t, s.Close())
+	wantFiles(t, s.scratch, 0)
+	wantFiles(t, s.contents(), 1)
 
-	s, err := Open(filepath.Dir(s.contents))
-	must(t, err)
-	defer s.Close()
+	s = openIn(t, filepath.Dir(s.scratch))
 	if _, _, err := s.Read("bkt", "a", old.Generation); !errors.Is(err, ErrNotFound) {
 		t.Errorf("replaced generation: %v", err)
 	}
@@ -126,5 +134,5 @@ func TestReadersSeeWholeObjects(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	wantFiles(t, s.contents, 1)
+	wantFiles(t, s.contents(), 1)
 }

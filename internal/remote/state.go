@@ -79,7 +79,12 @@ func (p *Pipeline) Unlock(ctx context.Context, t *deploy.Target, confirm func(ho
 		return p.Call(ctx, http.MethodPost, path, request, nil)
 	}
 	for _, r := range h.Revisions {
-		if !r.Ended() {
+		if r.Silent != "" {
+			holder := "the apply of " + r.Revision.ID() + " on " + r.Silent + ", which does not answer; go on only if you know that its engine is dead"
+			if err := release(holder, r.Name+":giveUp", nil); err != nil {
+				return false, err
+			}
+		} else if !r.Ended() {
 			if err := release("the apply of "+r.Revision.ID()+" by "+r.Revision.Author+", which will be stopped", r.Name+":cancel", nil); err != nil {
 				return false, err
 			}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -25,6 +26,7 @@ import (
 	"github.com/kiso-iac/kiso/internal/objects"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/source"
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // The allow-lists of a server that is given none.
@@ -36,7 +38,7 @@ var (
 // Config is the settings of a server.
 type Config struct {
 	Deploy deploy.Config
-	// URL is its address in links; without one, each request's own is used.
+	// Listen is empty for a worker, which takes no requests. URL is the address in links; without one, each request's own is used.
 	Listen, URL       string
 	CertFile, KeyFile string
 	AdminToken        string
@@ -52,8 +54,28 @@ type Config struct {
 	DriftInterval time.Duration
 	DriftWebhook  string
 	SignIn        SignIn
+	// LogTTL is how long logs are kept, and Drain how long a stop waits for the runs under way.
+	LogTTL, Drain time.Duration
 	Version       string
 	Log           *slog.Logger
+}
+
+// minLease leaves time to renew one on a busy machine.
+const minLease = time.Second
+
+func (cfg Config) check() error {
+	shared := cfg.Deploy.Store.Database != ""
+	switch {
+	case cfg.Listen == "" && !shared:
+		return errors.New("a worker needs the server's --database and --blobs; with SQLite, the server runs its own workers")
+	case cfg.Workers < 0 || cfg.Workers == 0 && (cfg.Listen == "" || !shared):
+		return errors.New("--workers must be at least 1, except on a server whose --database has other workers")
+	case cfg.Listen != "" && cfg.Rate < 1:
+		return errors.New("--rate-limit must be at least 1")
+	case cfg.Deploy.Store.Lease < minLease:
+		return fmt.Errorf("--lease must be at least %s", minLease)
+	}
+	return nil
 }
 
 // Server is a running one.
@@ -62,18 +84,19 @@ type Server struct {
 	URL, FirstToken string
 
 	cfg     Config
+	store   *store.Store
 	managed *managed.Service
 	failed  chan error
 	// loops run from Wait until the server stops.
 	loops []func(context.Context)
 	// stops end its parts, last first.
-	stops []func(context.Context) error
+	stops []func() error
 }
 
 // Start returns once the server takes requests.
 func Start(ctx context.Context, cfg Config) (_ *Server, err error) {
-	if cfg.Workers < 1 || cfg.Rate < 1 {
-		return nil, errors.New("--workers and --rate-limit must be at least 1")
+	if err := cfg.check(); err != nil {
+		return nil, err
 	}
 	s := &Server{cfg: cfg, failed: make(chan error, 1)}
 	defer func() {
@@ -81,14 +104,31 @@ func Start(ctx context.Context, cfg Config) (_ *Server, err error) {
 			err = errors.Join(err, s.stop())
 		}
 	}()
+	if cfg.Listen == "" {
+		// Its runs come from callers on other machines, as far as it can tell.
+		confinement, err := s.confine(ctx, cfg.Deploy.Sandbox != nil)
+		if err == nil {
+			err = s.open(ctx, confinement)
+		}
+		if err != nil {
+			return nil, err
+		}
+		cfg.Log.Info("working", "machine", s.managed.Deploy.Place(), "workers", cfg.Workers, "sandbox", cfg.Deploy.Sandbox != nil)
+		return s, nil
+	}
+	return s, s.listen(ctx)
+}
+
+func (s *Server) listen(ctx context.Context) error {
+	cfg := s.cfg
 	listener, err := net.Listen("tcp", cfg.Listen)
 	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	s.onStop(func() error { _ = listener.Close(); return nil }) // a server that began to serve has closed it
 	confinement, err := s.confine(ctx, listener.Addr().(*net.TCPAddr).IP.IsLoopback())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	web := &http.Server{ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, Protocols: new(http.Protocols), ErrorLog: slog.NewLogLogger(cfg.Log.Handler(), slog.LevelWarn)}
 	web.Protocols.SetHTTP1(true)
@@ -98,35 +138,41 @@ func Start(ctx context.Context, cfg Config) (_ *Server, err error) {
 	if cfg.CertFile != "" {
 		pair, err := tls.LoadX509KeyPair(cfg.CertFile, cfg.KeyFile)
 		if err != nil {
-			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+			return fmt.Errorf("--tls-cert and --tls-key: %w", err)
 		}
 		web.TLSConfig = &tls.Config{Certificates: []tls.Certificate{pair}}
 		serve, scheme = func(l net.Listener) error { return web.ServeTLS(l, "", "") }, "https://"
 	}
 	s.URL = scheme + listener.Addr().String()
-	if web.Handler, err = s.open(ctx, confinement); err != nil {
-		return nil, err
-	}
+	// It stops last but for the store, so that callers can follow the runs that drain.
 	// A log that is being followed never ends by itself, and its client tries again.
-	s.stops = append(s.stops, func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
+	if err := s.open(ctx, confinement, func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		_ = web.Shutdown(ctx)
 		return web.Close()
-	})
+	}); err != nil {
+		return err
+	}
+	if web.Handler, err = s.doors(ctx); err != nil {
+		return err
+	}
 	go func() { s.failed <- serve(listener) }()
 	cfg.Log.Info("serving", "url", s.URL, "sandbox", cfg.Deploy.Sandbox != nil, "data", cfg.Deploy.Dir)
-	return s, nil
+	return nil
 }
 
-func (s *Server) onStop(stop func() error) {
-	s.stops = append(s.stops, func(context.Context) error { return stop() })
-}
+func (s *Server) onStop(stop func() error) { s.stops = append(s.stops, stop) }
 
 func (s *Server) confine(ctx context.Context, loopback bool) (run.Confinement, error) {
 	c := run.Confinement{Providers: s.cfg.Providers, Hosts: s.cfg.Hosts}
 	if jail.Shows(s.cfg.Deploy.Dir) {
 		return c, fmt.Errorf("every run could read %s, as one of the system's folders; set KISO_DATA_DIR to another", s.cfg.Deploy.Dir)
+	}
+	for _, place := range append(strings.Split(s.cfg.Deploy.Store.Key, ","), s.cfg.Deploy.Store.Blobs) {
+		if path := strings.TrimPrefix(strings.TrimSpace(place), "file://"); filepath.IsAbs(path) && jail.Shows(path) {
+			return c, fmt.Errorf("every run could read %s, as one of the system's files; move it", path)
+		}
 	}
 	var err error
 	if c.Bubblewrap, err = jail.Find(ctx); err != nil {
@@ -138,35 +184,38 @@ func (s *Server) confine(ctx context.Context, loopback bool) (run.Confinement, e
 		}
 		s.cfg.Log.Warn("runs are not confined: a plan can read all that this server can", "reason", err)
 	}
-	if !loopback && s.cfg.CertFile == "" && !strings.HasPrefix(s.cfg.URL, "https://") {
+	if !loopback && s.cfg.Listen != "" && s.cfg.CertFile == "" && !strings.HasPrefix(s.cfg.URL, "https://") {
 		s.cfg.Log.Warn("tokens and state cross the network in the clear; add --tls-cert, or a proxy and --url")
 	}
 	return c, nil
 }
 
-// open opens the stores, starts the workers, and returns the API.
-func (s *Server) open(ctx context.Context, confinement run.Confinement) (http.Handler, error) {
+// open opens the store and starts the workers. AfterDrain is called once they have stopped, while the store is still open.
+func (s *Server) open(ctx context.Context, confinement run.Confinement, afterDrain ...func() error) error {
 	cfg, dir := s.cfg, filepath.Join(s.cfg.Deploy.Dir, "server")
 	cfg.Deploy.Observe = func(stack string, e run.Event) { cfg.Log.Info(e.Text, "stack", stack) }
 	cfg.Deploy.Confinement = &confinement // also for the runs that an earlier server left
 	cfg.Deploy.Finder.Progress = func(text string) { cfg.Log.Info(text) }
-	release, err := managed.Claim(dir)
-	if err != nil {
-		return nil, err
+	cfg.Deploy.Kill = nil // a second interrupt only ends the wait
+	if cfg.Deploy.Store.Database == "" {
+		release, err := managed.Claim(dir)
+		if err != nil {
+			return err
+		}
+		s.onStop(release)
 	}
-	s.onStop(release)
 	service, err := deploy.Open(ctx, cfg.Deploy)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s.onStop(service.Close)
-	buckets, err := objects.Open(filepath.Join(dir, "buckets"))
+	s.store, s.stops = service.Store(), append(append(s.stops, service.Close), afterDrain...)
+	buckets, err := objects.New(s.store, filepath.Join(dir, "scratch"))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s.onStop(buckets.Close)
 	parts := managed.Config{
-		Dir: dir, Deploy: service, Objects: buckets, Confinement: confinement, Workers: cfg.Workers, PreviewTTL: cfg.Deploy.PreviewTTL, Log: cfg.Log,
+		Dir: dir, Database: cfg.Deploy.Store.Database, Deploy: service, Objects: buckets, Confinement: confinement, Workers: cfg.Workers,
+		PreviewTTL: cfg.Deploy.PreviewTTL, LogTTL: cfg.LogTTL, Log: cfg.Log,
 		Sources: &source.Fetcher{Objects: buckets, Hosts: cfg.Hosts, AllowLocal: cfg.LocalSources},
 	}
 	if cfg.Deploy.Sandbox == nil {
@@ -177,15 +226,26 @@ func (s *Server) open(ctx context.Context, confinement run.Confinement) (http.Ha
 		parts.RollingBack = s.freezeRolledBack
 	}
 	if s.managed, err = managed.Start(ctx, parts); err != nil {
-		return nil, err
+		return err
 	}
-	s.stops = append(s.stops, s.managed.Stop)
-	tokens := &access.Tokens{Store: service.Store(), Admin: strings.TrimSpace(cfg.AdminToken)}
-	if s.FirstToken, err = tokens.Bootstrap(ctx); err != nil {
+	s.onStop(s.drain)
+	s.loops = append(s.loops, s.every(s.store.Lease(), "tidy this machine's runs", s.managed.Tidy))
+	return nil
+}
+
+// doors returns the API and the console, and takes on a server's duties.
+func (s *Server) doors(ctx context.Context) (http.Handler, error) {
+	cfg := s.cfg
+	tokens := &access.Tokens{Store: s.store, Admin: strings.TrimSpace(cfg.AdminToken)}
+	key, err := s.store.Secret(ctx)
+	if err == nil {
+		s.FirstToken, err = tokens.Bootstrap(ctx)
+	}
+	if err != nil {
 		return nil, err
 	}
 	door := api.Config{
-		Managed: s.managed, Tokens: tokens, Finder: cfg.Deploy.Finder, URL: strings.TrimRight(cfg.URL, "/"), Rate: cfg.Rate, Log: cfg.Log,
+		Managed: s.managed, Tokens: tokens, Finder: cfg.Deploy.Finder, URL: strings.TrimRight(cfg.URL, "/"), Rate: cfg.Rate, SigningKey: key, Log: cfg.Log,
 		Info: api.Info{Version: cfg.Version, Sandbox: cfg.Deploy.Sandbox != nil},
 	}
 	var handler *api.Server
@@ -196,8 +256,9 @@ func (s *Server) open(ctx context.Context, confinement run.Confinement) (http.Ha
 		}
 	}
 	if cfg.DriftInterval > 0 {
-		s.loops = append(s.loops, s.watchDrift)
+		s.lead("drift", s.watchDrift, nil)
 	}
+	s.lead("retention", s.every(time.Hour, "delete what has expired", s.managed.Expire), nil)
 	handler = api.New(door)
 	return s.withConsole(handler)
 }
@@ -214,35 +275,44 @@ func (ownCredentials) Token() (*oauth2.Token, error) {
 }
 
 // Wait serves until ctx ends, and then stops.
-func (s *Server) Wait(ctx context.Context) error {
+func (s *Server) Wait(ctx context.Context) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	var loops sync.WaitGroup
 	for _, loop := range s.loops {
-		go loop(ctx)
+		loops.Go(func() { loop(ctx) })
 	}
-	for {
-		if err := s.managed.Expire(ctx, time.Now()); err != nil && ctx.Err() == nil {
-			s.cfg.Log.Error("cannot delete what has expired", "error", err)
-		}
-		select {
-		case <-time.After(time.Hour):
-		case <-ctx.Done():
-			return s.stop()
-		case err := <-s.failed:
-			return errors.Join(err, s.stop())
-		}
+	select {
+	case <-ctx.Done():
+	case err = <-s.failed:
 	}
+	cancel()
+	loops.Wait()
+	return errors.Join(err, s.stop())
 }
 
-// stopGrace is how long a run that is about to end may keep the server.
-const stopGrace = 5 * time.Second
+// drain takes no more runs, and waits for those under way until the time is up or a second interrupt comes.
+func (s *Server) drain() error {
+	ctx, cancel := context.WithTimeout(context.Background(), s.cfg.Drain)
+	defer cancel()
+	go func() {
+		select {
+		case <-s.cfg.Deploy.Kill:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	s.cfg.Log.Info("draining", "limit", s.cfg.Drain)
+	err := s.managed.Stop(ctx)
+	if ctx.Err() != nil {
+		s.cfg.Log.Info("any applies are still going; the next start with this data folder picks them up")
+	}
+	return err
+}
 
 func (s *Server) stop() error {
-	ctx, cancel := context.WithTimeout(context.Background(), stopGrace)
-	defer cancel()
 	for _, stop := range slices.Backward(s.stops) {
-		if err := stop(ctx); errors.Is(err, context.DeadlineExceeded) {
-			// Closing the store under a worker would have it record a failure that did not happen.
-			s.cfg.Log.Info("runs are still going; the next start picks them up")
-			return nil
+		if err := stop(); errors.Is(err, context.DeadlineExceeded) {
+			return nil // closing the store under a worker would have it record a failure that did not happen
 		} else if err != nil {
 			return err
 		}

@@ -32,9 +32,12 @@ type Watch struct {
 	Interval      time.Duration
 }
 
-func (s *Server) watchDir(name string) string {
-	return filepath.Join(s.cfg.Deploy.Dir, "server", "gitops", name)
-}
+const gitopsDuty = "gitops"
+
+// minJobs is how many stacks of a push are queued at once, even by a server with no workers of its own.
+const minJobs = 4
+
+func (s *Server) ledgers() *bucket.Bucket { return s.store.Bucket("gitops/ledgers") }
 
 // watch makes the server its own client, so that a merge's runs have the queue, roles, history and audit of any other.
 func (s *Server) watch(ctx context.Context, tokens *access.Tokens, inside http.RoundTripper) (*api.GitOps, error) {
@@ -46,19 +49,29 @@ func (s *Server) watch(ctx context.Context, tokens *access.Tokens, inside http.R
 	}
 	// As a planner, a pull request is refused any account that has no read-only one to plan in its place.
 	clients := map[bool]*remote.Client{true: client("pull-request", access.Planner), false: client("gitops", access.Approver)}
-	door := &api.GitOps{Project: project, Ledgers: bucket.Folder(s.watchDir("ledgers"))}
+	door := &api.GitOps{Project: project, Ledgers: s.ledgers()}
 	agent := &gitops.Agent{
-		Mirror: &gitops.Mirror{URL: w.Forge.URL, Dir: s.watchDir("mirror.git")}, Dir: w.Dir, Link: s.cfg.URL,
+		Mirror: &gitops.Mirror{URL: w.Forge.URL, Dir: filepath.Join(s.cfg.Deploy.Dir, "server", "mirror.git")}, Dir: w.Dir, Link: s.cfg.URL,
 		Bucket: func(string, string) (*bucket.Bucket, error) { return door.Ledgers, nil }, Confined: true, Rehearsal: s.cfg.Deploy.Sandbox != nil,
 		Open: func(ctx context.Context, job gitops.Job) (gitops.Pipeline, error) {
 			return remote.Open(ctx, remote.Config{
 				Client: clients[job.Review], Location: w.Location, ServiceAccount: w.Accounts[job.Environment], Rehearsal: s.cfg.Deploy.Sandbox != nil,
 				Repository: w.Name, Repo: job.Repo, Commit: job.Commit, PullRequest: job.PullRequest, Reviewed: job.Reviewed,
-				Options: deploy.Options{Jobs: s.cfg.Workers, Mode: run.Mode{Destroy: job.Destroy}}, Observe: func(string, run.Event) {},
+				Options: deploy.Options{Jobs: max(s.cfg.Workers, minJobs), Mode: run.Mode{Destroy: job.Destroy}}, Observe: func(string, run.Event) {},
 			}), nil
 		},
 	}
-	reconciler := gitops.NewReconciler(agent, bucket.Folder(s.watchDir("memory")), w.Interval, s.cfg.Log)
+	reconciler := gitops.NewReconciler(agent, s.store.Bucket("gitops/memory"), w.Interval, s.cfg.Log)
+	door.Wake = func() {
+		reconciler.Wake()
+		if err := s.store.Nudge(context.Background(), gitopsDuty); err != nil {
+			s.cfg.Log.Warn("cannot wake the server that watches the repository; its next poll will do", "error", err)
+		}
+	}
+	if !s.store.Shared() {
+		door.Wake = reconciler.Wake
+	}
+	reconciler.Arrived = door.Wake
 	if w.Forge.Token != "" || w.Forge.AppID != 0 {
 		var err error
 		if agent.Forge, err = forge.Open(ctx, w.Forge); err != nil {
@@ -68,7 +81,7 @@ func (s *Server) watch(ctx context.Context, tokens *access.Tokens, inside http.R
 			door.Webhook = reconciler.Webhook(cmp.Or(w.Forge.Kind, forge.Guess(w.Forge.URL)), w.WebhookSecret)
 		}
 	}
-	door.Wake, s.loops = reconciler.Wake, append(s.loops, reconciler.Run)
+	s.lead(gitopsDuty, reconciler.Run, reconciler.Wake)
 	return door, nil
 }
 
@@ -77,7 +90,7 @@ func (s *Server) freezeRolledBack(ctx context.Context, location string, m *deplo
 	if w := s.cfg.Watch; location != w.Location || m.Repository != w.Name {
 		return nil
 	}
-	ledger := gitops.NewLedger(bucket.Folder(s.watchDir("ledgers")), gitops.EnvironmentOf(m.Environment))
+	ledger := gitops.NewLedger(s.ledgers(), gitops.EnvironmentOf(m.Environment))
 	return ledger.Give(ctx, gitops.Order{Verb: gitops.Freeze, Stack: m.Name, By: by, Reason: "rolled back to " + revision})
 }
 

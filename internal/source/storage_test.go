@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/kiso-iac/kiso/internal/objects"
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 func must(t *testing.T, err error) {
@@ -83,9 +84,11 @@ func zipOf(t *testing.T, pairs ...string) string {
 // storeOf returns a store whose bucket "bkt", of the project "p", holds pairs of name and content.
 func storeOf(t *testing.T, pairs ...string) *objects.Store {
 	t.Helper()
-	s, err := objects.Open(t.TempDir())
+	index, err := store.Open(t.Context(), store.Config{Dir: t.TempDir()})
 	must(t, err)
-	t.Cleanup(func() { s.Close() })
+	t.Cleanup(func() { index.Close() })
+	s, err := objects.New(index, t.TempDir())
+	must(t, err)
 	if len(pairs) > 0 {
 		must(t, s.EnsureBucket("bkt", "p"))
 	}

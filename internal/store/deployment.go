@@ -39,7 +39,7 @@ func (s *Store) EnsureDeployment(ctx context.Context, key Key, stack string) (*D
 	if err != nil {
 		return nil, err
 	}
-	return d, s.blobs.createRecord(deploymentKey(d.ID)+"/deployment.json", "deployment", d)
+	return d, s.createRecord(ctx, deploymentKey(d.ID)+"/deployment.json", "deployment", d)
 }
 
 // Deployment returns the deployment with this ID.

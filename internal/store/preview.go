@@ -50,6 +50,8 @@ type Preview struct {
 	Diagnostics  []run.Diagnostic `json:"diagnostics,omitempty"`
 	// PullRequest is the URL of the one that it was made for.
 	PullRequest string `json:"pull_request,omitempty"`
+	// Place is where its run is; see Revision.Place.
+	Place string `json:"place,omitempty"`
 	// Strays are those that were unsettled when it was planned. A recovery gives each its fate.
 	Strays []Stray `json:"strays,omitempty"`
 }
@@ -90,7 +92,7 @@ func (s *Store) BeginPreview(ctx context.Context, p *Preview) error {
 
 // FinishPreview seals a preview whose files are already stored. It may be repeated.
 func (s *Store) FinishPreview(ctx context.Context, p *Preview) error {
-	if err := s.blobs.createRecord(previewKey(p.ID)+"/preview.json", "preview", p); err != nil {
+	if err := s.createRecord(ctx, previewKey(p.ID)+"/preview.json", "preview", p); err != nil {
 		return err
 	}
 	return s.exec(ctx, `UPDATE previews SET status = $2, record = $3 WHERE id = $1 AND status = 'planning'`, p, p.ID, p.Status)
@@ -114,7 +116,7 @@ func (s *Store) LatestPreview(ctx context.Context, deployment string, status Pre
 
 // PutPreviewFile stores one of a preview's files, unless it is already there.
 func (s *Store) PutPreviewFile(id, name string, content io.Reader) error {
-	return s.blobs.create(previewKey(id)+"/"+name, content)
+	return s.create(context.Background(), previewKey(id)+"/"+name, content)
 }
 
 // OpenPreviewFile opens one of a preview's files.
@@ -122,18 +124,27 @@ func (s *Store) OpenPreviewFile(id, name string) (io.ReadCloser, error) {
 	return s.open(previewKey(id) + "/" + name)
 }
 
-// ExpirePreviews deletes the finished previews made before a time that no
-// revision applied.
+// Planning returns a deployment's previews that have not finished, oldest first.
+func (s *Store) Planning(ctx context.Context, deployment string) ([]*Preview, error) {
+	return list[Preview](ctx, s, `SELECT record FROM previews WHERE status = 'planning' AND deployment = $1 ORDER BY created`, deployment)
+}
+
+// ExpirePreviews deletes the previews made before a time that no revision applied. One that
+// is still planning goes only if it is on one of several machines, which may never come back.
 func (s *Store) ExpirePreviews(ctx context.Context, before time.Time) error {
+	var abandoned int64
+	if s.postgres {
+		abandoned = before.Add(-24 * time.Hour).UnixNano()
+	}
 	// The rows go first, so that nothing can begin to apply a preview without files.
 	expired, err := list[Preview](ctx, s, `DELETE FROM previews
-		WHERE status IN ('ready', 'failed', 'cancelled') AND created < $1
-		AND NOT EXISTS (SELECT 1 FROM revisions WHERE preview = previews.id) RETURNING record`, before.UnixNano())
+		WHERE (status IN ('ready', 'failed', 'cancelled') AND created < $1 OR status = 'planning' AND created < $2)
+		AND NOT EXISTS (SELECT 1 FROM revisions WHERE preview = previews.id) RETURNING record`, before.UnixNano(), abandoned)
 	if err != nil {
 		return err
 	}
 	for _, p := range expired {
-		if err := s.blobs.removeAll(previewKey(p.ID)); err != nil {
+		if err := s.blobs.RemoveAll(ctx, previewKey(p.ID)); err != nil {
 			return err
 		}
 	}

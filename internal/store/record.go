@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"iter"
@@ -22,40 +23,75 @@ type Record struct {
 }
 
 // WriteRecords deletes the named records with all below them, and stores others, all or nothing.
+// A new one without a position gets the time, in nanoseconds.
 func (s *Store) WriteRecords(ctx context.Context, remove []string, put ...Record) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it has nothing to do after a commit
-	for _, name := range remove {
-		// "0" is the character after "/".
-		if _, err := tx.ExecContext(ctx, `DELETE FROM records WHERE name = $1 OR name > $2 AND name < $3`, name, name+"/", name+"0"); err != nil {
-			return err
+	return s.Atomically(ctx, func(ctx context.Context) error {
+		for _, name := range remove {
+			// "0" is the character after "/".
+			if _, err := s.change(ctx, `DELETE FROM records WHERE name = $1 OR name > $2 AND name < $3`, name, name+"/", name+"0"); err != nil {
+				return err
+			}
 		}
-	}
-	for _, r := range put {
-		_, err := tx.ExecContext(ctx, `INSERT INTO records (name, collection, position, queue, owner, view, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (name) DO UPDATE SET queue = excluded.queue, view = excluded.view, detail = excluded.detail`,
-			r.Name, path.Dir(r.Name), r.Position, r.Queue, r.Owner, r.View, string(r.Detail))
-		if err != nil {
-			return err
+		for _, r := range put {
+			if err := s.putRecord(ctx, r); err != nil {
+				return err
+			}
 		}
-	}
-	return tx.Commit()
+		return nil
+	})
 }
 
-func (s *Store) records(ctx context.Context, where string, args ...any) ([]Record, error) {
+func (s *Store) putRecord(ctx context.Context, r Record) (err error) {
+	if r.Position == 0 {
+		r.Position, err = s.nextPosition(ctx)
+	}
+	if err := cmp.Or(err, r.transform(ctx, s.ring.Seal)); err != nil {
+		return err
+	}
+	_, err = s.change(ctx, `INSERT INTO records (name, collection, position, queue, owner, view, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (name) DO UPDATE SET queue = excluded.queue, view = excluded.view, detail = excluded.detail`,
+		r.Name, path.Dir(r.Name), r.Position, r.Queue, r.Owner, r.View, string(r.Detail))
+	return err
+}
+
+// transform seals or unseals the parts that may hold inputs.
+func (r *Record) transform(ctx context.Context, with func(context.Context, []byte) ([]byte, error)) (err error) {
+	if r.View, err = with(ctx, r.View); err == nil {
+		r.Detail, err = with(ctx, r.Detail)
+	}
+	return err
+}
+
+// nextPosition returns the time, but never the same one twice.
+func (s *Store) nextPosition(ctx context.Context) (int64, error) {
+	now, err := s.now(ctx)
+	for {
+		last := s.position.Load()
+		if next := max(last+1, now); s.position.CompareAndSwap(last, next) {
+			return next, err
+		}
+	}
+}
+
+func (s *Store) selectRecords(ctx context.Context, where string, args ...any) (*sql.Rows, error) {
+	const query = `SELECT name, position, queue, owner, view, detail FROM records WHERE `
+	if s.postgres { // pgx keeps its own prepared statements
+		return s.on(ctx).QueryContext(ctx, query+where, args...)
+	}
 	statement, ok := s.statements.Load(where)
 	if !ok {
-		prepared, err := s.readers.PrepareContext(ctx, `SELECT name, position, queue, owner, view, detail FROM records WHERE `+where)
+		prepared, err := s.readers.PrepareContext(ctx, query+where)
 		if err != nil {
 			return nil, err
 		}
 		statement, _ = s.statements.LoadOrStore(where, prepared)
 	}
 	// These queries are short, and watching a context costs two goroutines each.
-	rows, err := statement.(*sql.Stmt).QueryContext(context.WithoutCancel(ctx), args...)
+	return statement.(*sql.Stmt).QueryContext(context.WithoutCancel(ctx), args...)
+}
+
+func (s *Store) records(ctx context.Context, where string, args ...any) ([]Record, error) {
+	rows, err := s.selectRecords(ctx, where, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +104,12 @@ func (s *Store) records(ctx context.Context, where string, args ...any) ([]Recor
 		}
 		records = append(records, r)
 	}
-	return records, rows.Err()
+	err = rows.Err()
+	// Only now, since unsealing may need the connection to read a key.
+	for i := 0; err == nil && i < len(records); i++ {
+		err = records[i].transform(ctx, s.ring.Unseal)
+	}
+	return records, err
 }
 
 // Record returns the record with a name.
@@ -103,6 +144,12 @@ func (s *Store) Scan(ctx context.Context, collection string, after int64, batch 
 			}
 		}
 	}
+}
+
+// Backlog returns how many records are in queues.
+func (s *Store) Backlog(ctx context.Context) (n int, err error) {
+	err = s.on(ctx).QueryRowContext(ctx, `SELECT COUNT(*) FROM records WHERE queue <> ''`).Scan(&n)
+	return n, err
 }
 
 // Queued returns the records in a queue, or with "" in any, in order.

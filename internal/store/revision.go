@@ -45,6 +45,10 @@ type Revision struct {
 	Waivers []check.Waiver `json:"waivers,omitempty"`
 	// BreakGlass is the reason given for applying a protected environment by hand.
 	BreakGlass string `json:"break_glass,omitempty"`
+	// Place is where its run is: a machine, a build service, or with "" the store's own folder.
+	Place string `json:"place,omitempty"`
+	// Lost says that somebody unlocked the deployment without word from that place.
+	Lost bool `json:"lost,omitempty"`
 }
 
 // ID returns the revision's name, such as "r-0".
@@ -66,10 +70,10 @@ func revisionKey(r *Revision) string {
 // BeginRevision numbers a revision and takes its deployment's lock. It fails
 // if another is being applied, or if the preview was applied before.
 func (s *Store) BeginRevision(ctx context.Context, r *Revision) error {
-	err := s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(number) + 1, 0) FROM revisions WHERE deployment = $1`,
+	err := s.on(ctx).QueryRowContext(ctx, `SELECT COALESCE(MAX(number) + 1, 0) FROM revisions WHERE deployment = $1`,
 		r.Deployment).Scan(&r.Number)
 	if err != nil {
-		return err
+		return outage(err)
 	}
 	r.Status = RevisionApplying
 	return s.exec(ctx, insertRevision,
@@ -78,20 +82,18 @@ func (s *Store) BeginRevision(ctx context.Context, r *Revision) error {
 
 // FinishRevision seals a revision with its log and frees the lock. It may be repeated.
 func (s *Store) FinishRevision(ctx context.Context, r *Revision, log io.Reader) error {
-	if err := s.blobs.create(revisionKey(r)+"/"+run.FileEvents, log); err != nil {
+	if err := s.create(ctx, revisionKey(r)+"/"+run.FileEvents, log); err != nil {
 		return err
 	}
-	if err := s.blobs.createRecord(revisionKey(r)+"/revision.json", "revision", r); err != nil {
+	if err := s.createRecord(ctx, revisionKey(r)+"/revision.json", "revision", r); err != nil {
 		return err
 	}
-	return s.exec(ctx, `UPDATE revisions SET status = $3, record = $4 WHERE deployment = $1 AND number = $2 AND status = 'applying'`,
-		r, r.Deployment, r.Number, r.Status)
+	return s.exec(ctx, `UPDATE revisions SET status = $2, record = $3 WHERE preview = $1 AND status = 'applying'`, r, r.Preview, r.Status)
 }
 
 // WithdrawRevision forgets a revision whose apply never began, and frees the lock.
 func (s *Store) WithdrawRevision(ctx context.Context, r *Revision) error {
-	_, err := s.db.ExecContext(ctx, `DELETE FROM revisions WHERE deployment = $1 AND number = $2 AND status = 'applying'`,
-		r.Deployment, r.Number)
+	_, err := s.change(ctx, `DELETE FROM revisions WHERE preview = $1 AND status = 'applying'`, r.Preview)
 	return err
 }
 

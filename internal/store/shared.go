@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -209,20 +208,28 @@ func (s *Store) adopt(ctx context.Context, e *entry, repository string) error {
 	}
 	p := e.Preview
 	p.Deployment = d.ID
-	rows := []row{{insertPreview, p, []any{p.ID, d.ID, p.Status, p.Created.UnixNano()}}}
-	if r := e.Revision; r != nil {
+	return s.Atomically(ctx, func(ctx context.Context) error {
+		err := s.BeginPreview(ctx, p)
+		r := e.Revision
+		if err != nil || r == nil {
+			return err
+		}
 		r.Deployment, r.Preview, r.Number, r.StateVersion = d.ID, p.ID, 0, 0
 		if lastRevision != nil {
 			r.Number = lastRevision.Number + 1
 		}
 		// The newest version stands for the state, so an older one cannot follow it.
 		if v := e.State; v != nil && (lastState == nil || v.Created.After(lastState.Created) || v.Hash == lastState.Hash) {
-			v.Deployment, v.Number, v.Origin = d.ID, cmp.Or(lastState, &StateVersion{}).Number+1, r.ID()
-			r.StateVersion, rows = v.Number, append(rows, row{insertState, v, []any{d.ID, v.Number}})
+			if v.Number, err = s.nextStateNumber(ctx, d.ID); err != nil {
+				return err
+			}
+			v.Deployment, v.Origin, r.StateVersion = d.ID, r.ID(), v.Number
+			if err := s.exec(ctx, insertState, v, d.ID, v.Number, 0); err != nil {
+				return err
+			}
 		}
-		rows = append(rows, row{insertRevision, r, []any{d.ID, r.Number, p.ID, r.Status}})
-	}
-	return s.insert(ctx, rows)
+		return s.exec(ctx, insertRevision, r, d.ID, r.Number, p.ID, r.Status)
+	})
 }
 
 // open reads a blob, fetching it first if only a shared bucket has it.
@@ -230,7 +237,8 @@ func (s *Store) open(key string) (io.ReadCloser, error) { return s.openOf(key, "
 
 // openOf is open for a revision's log, which a bucket knows by its preview.
 func (s *Store) openOf(key, preview string) (io.ReadCloser, error) {
-	f, err := s.blobs.open(key)
+	ctx := context.Background()
+	f, err := s.read(ctx, key)
 	for _, b := range s.shared {
 		places := []*bucket.Bucket{b}
 		if strings.HasPrefix(key, previewKey("")) && slices.Contains(shownFiles, path.Base(key)) {
@@ -240,16 +248,16 @@ func (s *Store) openOf(key, preview string) (io.ReadCloser, error) {
 			if !errors.Is(err, ErrNotFound) {
 				return f, err
 			}
-			theirs, fetchErr := place.Open(context.Background(), sharedKey(key, preview))
+			theirs, fetchErr := place.Open(ctx, sharedKey(key, preview))
 			if errors.Is(fetchErr, bucket.ErrNotFound) {
 				continue
 			} else if fetchErr != nil {
 				return nil, fetchErr
 			}
-			if err := errors.Join(s.blobs.create(key, theirs), theirs.Close()); err != nil {
+			if err := errors.Join(s.create(ctx, key, theirs), theirs.Close()); err != nil {
 				return nil, err
 			}
-			f, err = s.blobs.open(key)
+			f, err = s.read(ctx, key)
 		}
 	}
 	return f, err

@@ -20,7 +20,7 @@ func TestReviewsNeverBecomeRevisionsOrSources(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	theirs, err := store.Open(ctx, t.TempDir())
+	theirs, err := store.Open(ctx, store.Config{Dir: t.TempDir()})
 	check(err)
 	defer theirs.Close()
 	d, err := theirs.EnsureDeployment(ctx, store.Key{Path: "net"}, "net")
@@ -38,7 +38,7 @@ func TestReviewsNeverBecomeRevisionsOrSources(t *testing.T) {
 		b := bucket.Folder(t.TempDir())
 		check(theirs.Push(ctx, b.Below(folder), []*store.Deployment{d}, false))
 		check(b.Below(store.ReviewFolder).Create(ctx, "history/99990101T000000.000000000Z_p-broken.json", []byte("{")))
-		ours, err := store.Open(ctx, t.TempDir())
+		ours, err := store.Open(ctx, store.Config{Dir: t.TempDir()})
 		check(err)
 		defer ours.Close()
 		check(errors.Join(ours.Pull(ctx, b, "here", time.Hour), ours.Pull(ctx, b, "here", time.Hour)))

@@ -2,11 +2,14 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/kiso-iac/kiso/internal/tfstate"
@@ -28,9 +31,11 @@ type StateVersion struct {
 	SHA256 string `json:"sha256"`
 	// Unsaved marks a state that the deployment's own backend did not take.
 	Unsaved bool `json:"unsaved,omitempty"`
+	// Aside marks one that came too late to become the state. Only a push makes it so.
+	Aside bool `json:"aside,omitempty"`
 }
 
-const insertState = `INSERT INTO state_versions (deployment, number, record) VALUES ($1, $2, $3)`
+const insertState = `INSERT INTO state_versions (deployment, number, aside, record) VALUES ($1, $2, $3, $4)`
 
 func stateKey(v *StateVersion) string {
 	return fmt.Sprintf("%s/states/%s.tfstate", deploymentKey(v.Deployment), v.SHA256)
@@ -39,34 +44,91 @@ func stateKey(v *StateVersion) string {
 // AddState stores state as the deployment's newest version, unless it already
 // is. The caller fills in Deployment, Origin and Unsaved.
 func (s *Store) AddState(ctx context.Context, v StateVersion, state *tfstate.State) (*StateVersion, error) {
-	last, err := Optional(s.LatestState(ctx, v.Deployment))
+	return s.addState(ctx, v, state, func(context.Context) error { return nil })
+}
+
+var errLate = errors.New("the revision has ended")
+
+// AddAppliedState is AddState for a state that a revision's engine wrote. One that comes late, after the
+// revision has ended or its worker's lease has passed on, is kept aside instead.
+func (s *Store) AddAppliedState(ctx context.Context, r *Revision, state *tfstate.State, unsaved bool) (*StateVersion, error) {
+	v := StateVersion{Deployment: r.Deployment, Origin: r.ID(), Unsaved: unsaved}
+	stored, err := s.addState(ctx, v, state, func(ctx context.Context) error {
+		open, err := s.change(ctx, `UPDATE revisions SET status = status WHERE preview = $1 AND status = 'applying'`, r.Preview)
+		if err == nil && open == 0 {
+			return errLate
+		}
+		return err
+	})
+	if !errors.Is(err, errLate) && !errors.Is(err, ErrFenced) {
+		return stored, err
+	}
+	known, err := s.StateVersions(ctx, r.Deployment)
 	if err != nil {
 		return nil, err
 	}
-	v.Number = 1
-	if last != nil {
-		if last.Hash == state.Hash && last.Unsaved == v.Unsaved {
-			return last, nil
-		}
-		v.Number = last.Number + 1
+	if i := slices.IndexFunc(known, func(k *StateVersion) bool { return k.Origin == v.Origin && k.Hash == state.Hash }); i >= 0 {
+		return known[i], nil
 	}
-	v.Created = time.Now().UTC()
-	v.Lineage, v.Serial, v.Resources, v.Hash = state.Lineage, state.Serial, state.Count(), state.Hash
-	v.SHA256 = checksum(state.Raw)
-	if err := s.blobs.create(stateKey(&v), bytes.NewReader(state.Raw)); err != nil {
-		return nil, err
-	}
-	// The checksum is in the key because a crash can leave a record whose number was never taken.
-	key := fmt.Sprintf("%s/states/%d-%.12s.json", deploymentKey(v.Deployment), v.Number, v.SHA256)
-	if err := s.blobs.createRecord(key, "state-version", v); err != nil {
-		return nil, err
-	}
-	return &v, s.exec(ctx, insertState, v, v.Deployment, v.Number)
+	v.Aside = true
+	return s.AddState(Unfenced(ctx), v, state)
 }
 
-// LatestState returns a deployment's newest state version.
+// addState writes the blobs first, so that a version is acknowledged only once it is durable.
+func (s *Store) addState(ctx context.Context, v StateVersion, state *tfstate.State, guard func(context.Context) error) (*StateVersion, error) {
+	v.Lineage, v.Serial, v.Resources, v.Hash = state.Lineage, state.Serial, state.Count(), state.Hash
+	v.SHA256 = checksum(state.Raw)
+	for {
+		last, err := Optional(s.LatestState(ctx, v.Deployment))
+		if err != nil || last != nil && last.Hash == v.Hash && last.Unsaved == v.Unsaved {
+			return last, err
+		}
+		v.Created = time.Now().UTC()
+		if v.Number, err = s.nextStateNumber(ctx, v.Deployment); err != nil {
+			return nil, err
+		}
+		if err := s.create(ctx, stateKey(&v), bytes.NewReader(state.Raw)); err != nil {
+			return nil, err
+		}
+		// The checksum is in the key because a crash can leave a record whose number was never taken.
+		key := fmt.Sprintf("%s/states/%d-%.12s.json", deploymentKey(v.Deployment), v.Number, v.SHA256)
+		if err := s.createRecord(ctx, key, "state-version", v); err != nil {
+			return nil, err
+		}
+		var added int64
+		err = s.Atomically(ctx, func(ctx context.Context) error {
+			text, err := s.encode(ctx, v)
+			if err = cmp.Or(err, guard(ctx)); err == nil {
+				added, err = s.change(ctx, insertState+` ON CONFLICT DO NOTHING`, v.Deployment, v.Number, map[bool]int{true: 1}[v.Aside], text)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if added > 0 { // or another machine took the number
+			return &v, nil
+		}
+	}
+}
+
+func (s *Store) nextStateNumber(ctx context.Context, deployment string) (number int, err error) {
+	err = s.on(ctx).QueryRowContext(ctx, `SELECT COALESCE(MAX(number), 0) + 1 FROM state_versions WHERE deployment = $1`, deployment).Scan(&number)
+	return number, outage(err)
+}
+
+// LatestState returns a deployment's newest state version that was not kept aside.
 func (s *Store) LatestState(ctx context.Context, deployment string) (*StateVersion, error) {
-	return one[StateVersion](ctx, s, `SELECT record FROM state_versions WHERE deployment = $1 ORDER BY number DESC`, deployment)
+	return one[StateVersion](ctx, s, `SELECT record FROM state_versions WHERE deployment = $1 AND aside = 0 ORDER BY number DESC`, deployment)
+}
+
+// LateState returns a deployment's newest state version if that was kept aside.
+func (s *Store) LateState(ctx context.Context, deployment string) (*StateVersion, error) {
+	v, err := one[StateVersion](ctx, s, `SELECT record FROM state_versions WHERE deployment = $1 ORDER BY number DESC`, deployment)
+	if v != nil && !v.Aside {
+		return nil, ErrNotFound
+	}
+	return v, err
 }
 
 // StateVersions returns a deployment's state versions, oldest first.
@@ -91,7 +153,7 @@ func (s *Store) ReadState(v *StateVersion) (*tfstate.State, error) {
 		return nil, err
 	}
 	if checksum(raw) != v.SHA256 {
-		return nil, fmt.Errorf("state version %d does not match its checksum; restore %s from a backup", v.Number, s.blobs.path(stateKey(v)))
+		return nil, fmt.Errorf("state version %d does not match its checksum; restore %s from a backup", v.Number, s.blobs.URL+"/"+stateKey(v))
 	}
 	return tfstate.Parse(raw)
 }

@@ -4,176 +4,125 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"database/sql"
-	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
+	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the "sqlite" driver
-
 	"github.com/kiso-iac/kiso/internal/bucket"
+	"github.com/kiso-iac/kiso/internal/seal"
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // ErrNotFound means that no such record or blob exists.
 var ErrNotFound = errors.New("not found")
 
+// DefaultLease is how long a silent process keeps what it holds.
+const DefaultLease = 30 * time.Second
+
+// Config says where a store is.
+type Config struct {
+	// Dir holds a SQLite database unless Database names a PostgreSQL one, and the blobs unless Blobs names a bucket.
+	Dir, Database, Blobs string
+	// Key turns encryption on; see seal.OpenMaster.
+	Key string
+	// Google returns a transport with this process's own credentials, for a bucket or a key there.
+	Google func() (http.RoundTripper, error)
+	// Lease replaces DefaultLease.
+	Lease time.Duration
+}
+
 // Store is safe for use by many goroutines and processes at once.
 type Store struct {
-	db *sql.DB
-	// readers serve records, so that a server's callers do not wait behind a write's flush.
-	readers    *sql.DB
-	statements sync.Map // *sql.Stmt of readers, by query
+	*database
+	lease time.Duration
+	blobs *bucket.Bucket
+	ring  *seal.Ring
 	// shared holds the buckets that were pulled, whose files are fetched when first opened.
 	shared []*bucket.Bucket
-	blobs  folder
+
+	statements sync.Map // *sql.Stmt of readers, by query
+	sections   sections
+	position   atomic.Int64
 }
 
-// Open opens the store in dir, creating or migrating it as needed. A store
-// written by a newer Kiso is refused and left untouched.
-func Open(ctx context.Context, dir string) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	dsn := url.URL{Scheme: "file", Path: filepath.Join(dir, "kiso.db"), RawQuery: url.Values{
-		"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(1)"},
-		"_txlock": {"immediate"},
-	}.Encode()}
-	db, err := sql.Open("sqlite", dsn.String())
+// Open opens a store, creating or migrating it as needed. One that a newer Kiso wrote is refused and left untouched.
+func Open(ctx context.Context, cfg Config) (*Store, error) {
+	s, err := connect(ctx, cfg)
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(1)
-	if err := migrate(ctx, db, filepath.Join(dir, "kiso.db.lock")); err != nil {
-		db.Close()
-		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
+	if err = s.checkBlobs(ctx); err == nil {
+		err = s.openKeys(ctx)
 	}
-	readers, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
-		return nil, errors.Join(err, db.Close())
+		return nil, errors.Join(err, s.Close())
 	}
-	readers.SetMaxOpenConns(runtime.NumCPU())
-	readers.SetMaxIdleConns(runtime.NumCPU())
-	return &Store{db: db, readers: readers, blobs: folder(filepath.Join(dir, "blobs"))}, nil
+	return s, nil
 }
 
-func migrate(ctx context.Context, db *sql.DB, lockFile string) error {
-	// Neither goose nor SQLite's switch to WAL waits for another process.
-	lock := flock.New(lockFile)
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return err
+// connect is Open without a look at blobs or keys.
+func connect(ctx context.Context, cfg Config) (_ *Store, err error) {
+	if cfg.Database != "" && cfg.Blobs == "" {
+		return nil, errors.New("--database needs --blobs: a bucket, or a folder that every machine shares")
 	}
-	defer lock.Close()
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
+	if err := os.MkdirAll(cfg.Dir, 0o700); err != nil {
+		return nil, err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
-	if err != nil {
-		return err
+	s := &Store{lease: cmp.Or(cfg.Lease, DefaultLease), blobs: bucket.Folder(filepath.Join(cfg.Dir, "blobs"))}
+	if cfg.Blobs != "" {
+		if s.blobs, err = bucket.Open(cfg.Blobs, cfg.Google); err != nil {
+			return nil, err
+		}
 	}
-	current, latest, err := provider.GetVersions(ctx)
-	switch {
-	case err != nil:
-		return err
-	case current > latest:
-		return fmt.Errorf("it has format %d and this Kiso knows %d; upgrade Kiso", current, latest)
-	case current < latest:
-		_, err = provider.Up(ctx)
+	s.ring = &seal.Ring{Stored: s.dataKeys}
+	if s.ring.Master, err = seal.OpenMaster(cfg.Key, cfg.Google); err != nil {
+		return nil, err
+	}
+	if cfg.Database == "" {
+		s.database, err = openSQLite(ctx, cfg.Dir)
+	} else {
+		s.database, err = openPostgres(ctx, cfg.Database, s.lease)
+	}
+	return s, err
+}
+
+// checkBlobs refuses blobs that are not the database's, which would look like lost state to every other process.
+func (s *Store) checkBlobs(ctx context.Context) error {
+	marker := func(id string) string { return "stores/" + id + ".json" }
+	id, err := s.setting(ctx, settingID, func() (string, error) {
+		// A store of format 1 has deployments but no ID.
+		d, err := Optional(one[Deployment](ctx, s, `SELECT record FROM deployments`))
+		if d != nil {
+			err = s.exists(ctx, deploymentKey(d.ID)+"/deployment.json")
+		}
+		if err != nil {
+			return "", err
+		}
+		id := NewID("s")
+		return id, s.blobs.PutRecord(ctx, marker(id), "store", id)
+	})
+	if err == nil {
+		err = s.exists(ctx, marker(id))
+	}
+	if errors.Is(err, ErrNotFound) {
+		return fmt.Errorf("%s does not hold this database's blobs; give the --blobs that it was made with, or move it with `kiso backup` and `kiso restore`", s.blobs.URL)
 	}
 	return err
 }
 
-// Close releases the database.
-func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.db.Close()) }
+// Shared reports whether processes on other machines may use the store.
+func (s *Store) Shared() bool { return s.postgres }
 
 // NewID returns a random identifier such as "p-7k2mq4xw3n5a".
 func NewID(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:12]) }
-
-// exec runs a statement whose last parameter is a record.
-func (s *Store) exec(ctx context.Context, query string, record any, args ...any) error {
-	text, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	_, err = s.db.ExecContext(ctx, query, append(args, string(text))...)
-	return err
-}
-
-// row is the arguments of exec.
-type row struct {
-	query  string
-	record any
-	args   []any
-}
-
-// insert is exec for several rows, all or nothing.
-func (s *Store) insert(ctx context.Context, rows []row) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // it has nothing to do after a commit
-	for _, r := range rows {
-		text, err := json.Marshal(r.record)
-		if err == nil {
-			_, err = tx.ExecContext(ctx, r.query, append(r.args, string(text))...)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
-}
-
-// list runs a query that selects the record column.
-func list[T any](ctx context.Context, s *Store, query string, args ...any) ([]*T, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var records []*T
-	for rows.Next() {
-		var text []byte
-		record := new(T)
-		if err := rows.Scan(&text); err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(text, record); err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	return records, rows.Err()
-}
-
-// one is list for a single record, with ErrNotFound if there is none.
-func one[T any](ctx context.Context, s *Store, query string, args ...any) (*T, error) {
-	records, err := list[T](ctx, s, query+" LIMIT 1", args...)
-	if err != nil {
-		return nil, err
-	}
-	if len(records) == 0 {
-		return nil, ErrNotFound
-	}
-	return records[0], nil
-}
 
 // Optional turns ErrNotFound into a nil record.
 func Optional[T any](record *T, err error) (*T, error) {
@@ -181,4 +130,16 @@ func Optional[T any](record *T, err error) (*T, error) {
 		return nil, nil
 	}
 	return record, err
+}
+
+// Outage is a failure of the database or the blob store, which a later try may not meet.
+type Outage struct{ error }
+
+func (o Outage) Unwrap() error { return o.error }
+
+func outage(err error) error {
+	if err == nil || errors.Is(err, ErrFenced) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return Outage{err}
 }

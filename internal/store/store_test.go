@@ -12,6 +12,7 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/kiso-iac/kiso/internal/testtool"
 	"github.com/kiso-iac/kiso/internal/tfstate"
 )
 
@@ -22,15 +23,87 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// open returns the store in dir with one deployment.
-func open(t *testing.T, dir string) (*Store, *Deployment) {
+// backend makes the settings of a new, empty store.
+type backend func(t *testing.T) Config
+
+func sqlite(t *testing.T) Config {
 	t.Helper()
-	s, err := Open(t.Context(), dir)
+	return Config{Dir: filepath.Join(t.TempDir(), "基盤 #1 50%?")}
+}
+
+func postgres(t *testing.T) backend {
+	t.Helper()
+	server := testtool.NewPostgres(t)
+	return func(t *testing.T) Config {
+		t.Helper()
+		url, err := server.NewDatabase()
+		must(t, err)
+		return Config{Dir: t.TempDir(), Database: url, Blobs: "file://" + t.TempDir()}
+	}
+}
+
+// suite is what holds for every database.
+var suite = map[string]func(*testing.T, Config){
+	"concurrent opens migrate once and agree":        concurrentOpens,
+	"a newer store is refused untouched":             newerStore,
+	"blobs of another store are refused":             foreignBlobs,
+	"a blob is its first whole write":                firstWholeWrite,
+	"only old unused previews expire":                expiry,
+	"revisions take turns and use a preview once":    revisionsTakeTurns,
+	"state versions are kept and verified":           stateVersions,
+	"records sort and are removed by their bytes":    recordsByBytes,
+	"logs expire whole":                              logs,
+	"projects take turns":                            fairTurns,
+	"a queue waits for its place":                    pinnedQueue,
+	"a lost lease fences, and late state is aside":   fencing,
+	"one process leads a duty":                       duties,
+	"a lock makes a read and a write one step":       locks,
+	"encryption hides secrets and survives rotation": encryption,
+}
+
+func TestStore(t *testing.T) {
+	backends := map[string]backend{"sqlite": sqlite}
+	if !testing.Short() {
+		backends["postgres"] = postgres(t)
+		t.Run("a stalled holder loses its lock", func(t *testing.T) { stalledLock(t, backends["postgres"](t)) })
+	}
+	for database, fresh := range backends {
+		for name, test := range suite {
+			t.Run(database+"/"+name, func(t *testing.T) { test(t, fresh(t)) })
+		}
+		for target, other := range backends {
+			t.Run(database+"/a backup restores to "+target, func(t *testing.T) { backupAndRestore(t, fresh(t), other(t)) })
+		}
+	}
+}
+
+// open returns a store with one deployment.
+func open(t *testing.T, cfg Config) (*Store, *Deployment) {
+	t.Helper()
+	s, err := Open(t.Context(), cfg)
 	must(t, err)
 	t.Cleanup(func() { s.Close() })
 	d, err := s.EnsureDeployment(t.Context(), Key{Repository: ".", Path: "net", Workspace: "default"}, "net")
 	must(t, err)
 	return s, d
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v, want an error with %q", err, text)
+	}
+}
+
+func (s *Store) blobPath(key string) string {
+	return filepath.Join(strings.TrimPrefix(s.blobs.URL, "file://"), key)
+}
+
+func stateWith(t *testing.T, serial int, output string) *tfstate.State {
+	t.Helper()
+	state, err := tfstate.Parse(fmt.Appendf(nil, `{"version": 4, "lineage": "l", "serial": %d, "outputs": {"n": {"value": "%s-%[1]d"}}}`, serial, output))
+	must(t, err)
+	return state
 }
 
 // addPreview stores a preview with a file named "plan".
@@ -45,13 +118,12 @@ func addPreview(t *testing.T, s *Store, d *Deployment, status PreviewStatus, cre
 	return p
 }
 
-func TestConcurrentOpensMigrateOnceAndAgree(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "基盤 #1 50%?")
+func concurrentOpens(t *testing.T, cfg Config) {
 	ids := make([]string, 4)
 	var wg sync.WaitGroup
 	for i := range ids {
 		wg.Go(func() {
-			s, err := Open(t.Context(), dir)
+			s, err := Open(t.Context(), cfg)
 			if err != nil {
 				t.Error(err)
 				return
@@ -66,54 +138,62 @@ func TestConcurrentOpensMigrateOnceAndAgree(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	_, d := open(t, dir)
+	_, d := open(t, cfg)
 	for _, id := range ids {
 		if id != d.ID {
 			t.Errorf("deployment %q, want %q", id, d.ID)
 		}
 	}
-	_, err := os.Stat(filepath.Join(dir, "kiso.db"))
-	must(t, err)
 }
 
-func TestNewerStoreIsRefusedUntouched(t *testing.T) {
-	dir := t.TempDir()
-	s, _ := open(t, dir)
-	_, err := s.db.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)`)
-	must(t, errors.Join(err, s.Close()))
-	before, err := os.ReadFile(filepath.Join(dir, "kiso.db"))
+func newerStore(t *testing.T, cfg Config) {
+	s, _ := open(t, cfg)
+	_, err := s.change(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
 	must(t, err)
-
-	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "format 999") || !strings.Contains(err.Error(), "upgrade Kiso") {
-		t.Errorf("Open: %v", err)
+	contents := func() string {
+		file, _ := os.ReadFile(filepath.Join(cfg.Dir, "kiso.db-wal")) // only SQLite has one
+		versions, err := column[int](t.Context(), s, `SELECT version_id FROM goose_db_version ORDER BY id`)
+		must(t, err)
+		return fmt.Sprint(versions, checksum(file))
 	}
-	after, err := os.ReadFile(filepath.Join(dir, "kiso.db"))
-	must(t, err)
-	if string(after) != string(before) {
+	before := contents()
+	_, err = Open(t.Context(), cfg)
+	wantError(t, err, "format 999 and this Kiso knows 3; upgrade Kiso")
+	if contents() != before {
 		t.Error("the database changed")
 	}
 }
 
-func TestBlobIsTheFirstWholeWrite(t *testing.T) {
-	blobs := folder(t.TempDir())
-	if err := blobs.create("a/b", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(io.ErrUnexpectedEOF))); err == nil {
+func foreignBlobs(t *testing.T, cfg Config) {
+	s, _ := open(t, cfg)
+	must(t, s.CheckKind(t.Context(), true))
+	wantError(t, s.CheckKind(t.Context(), false), "holds rehearsals")
+	cfg.Blobs = "file://" + t.TempDir()
+	_, err := Open(t.Context(), cfg)
+	wantError(t, err, "does not hold this database's blobs")
+}
+
+func firstWholeWrite(t *testing.T, cfg Config) {
+	s, _ := open(t, cfg)
+	ctx := t.Context()
+	if err := s.PutFile(ctx, "b", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(io.ErrUnexpectedEOF))); err == nil {
 		t.Error("a failed write succeeded")
 	}
-	if _, err := blobs.open("a/b"); !errors.Is(err, ErrNotFound) {
+	if _, err := s.OpenFile(ctx, "b"); !errors.Is(err, ErrNotFound) {
 		t.Errorf("after a failed write: %v", err)
 	}
-	must(t, blobs.create("a/b", strings.NewReader("first")))
-	must(t, blobs.create("a/b", strings.NewReader("second")))
-	if got, err := os.ReadFile(blobs.path("a/b")); string(got) != "first" {
+	must(t, s.PutFile(ctx, "b", strings.NewReader("first")))
+	must(t, s.PutFile(ctx, "b", strings.NewReader("second")))
+	if got, err := os.ReadFile(s.blobPath("files/b")); string(got) != "first" {
 		t.Errorf("blob = %q, %v", got, err)
 	}
-	if entries, err := os.ReadDir(blobs.path("a")); len(entries) != 1 {
+	if entries, err := os.ReadDir(s.blobPath("files")); len(entries) != 1 {
 		t.Errorf("folder = %v, %v", entries, err)
 	}
 }
 
-func TestOnlyOldUnusedPreviewsExpire(t *testing.T) {
-	s, d := open(t, t.TempDir())
+func expiry(t *testing.T, cfg Config) {
+	s, d := open(t, cfg)
 	now := time.Now()
 	old := now.Add(-time.Hour)
 	applied := addPreview(t, s, d, PreviewReady, old)
@@ -141,8 +221,8 @@ func TestOnlyOldUnusedPreviewsExpire(t *testing.T) {
 	}
 }
 
-func TestRevisionsTakeTurnsAndUseAPreviewOnce(t *testing.T) {
-	s, d := open(t, t.TempDir())
+func revisionsTakeTurns(t *testing.T, cfg Config) {
+	s, d := open(t, cfg)
 	revision := func() *Revision {
 		return &Revision{Deployment: d.ID, Preview: addPreview(t, s, d, PreviewReady, time.Now()).ID}
 	}
@@ -162,12 +242,12 @@ func TestRevisionsTakeTurnsAndUseAPreviewOnce(t *testing.T) {
 	}
 }
 
-func TestStateVersionsAreKeptAndVerified(t *testing.T) {
-	s, d := open(t, t.TempDir())
+func stateVersions(t *testing.T, cfg Config) {
+	s, d := open(t, cfg)
 	var v *StateVersion
 	for _, c := range []struct{ serial, number int }{{1, 1}, {1, 1}, {2, 2}, {1, 3}} {
-		state, err := tfstate.Parse(fmt.Appendf(nil, `{"version": 4, "lineage": "l", "serial": %d, "outputs": {"n": {"value": %[1]d}}}`, c.serial))
-		must(t, err)
+		var err error
+		state := stateWith(t, c.serial, "")
 		v, err = s.AddState(t.Context(), StateVersion{Deployment: d.ID}, state)
 		must(t, err)
 		read, err := s.ReadState(v)
@@ -176,8 +256,47 @@ func TestStateVersionsAreKeptAndVerified(t *testing.T) {
 			t.Errorf("serial %d is version %d, want %d; read back %s", c.serial, v.Number, c.number, read.Raw)
 		}
 	}
-	must(t, os.WriteFile(s.blobs.path(stateKey(v)), []byte(`{"version": 4}`), 0o600))
-	if _, err := s.ReadState(v); err == nil || !strings.Contains(err.Error(), "checksum") {
-		t.Errorf("a damaged state: %v", err)
+	must(t, os.WriteFile(s.blobPath(stateKey(v)), []byte(`{"version": 4}`), 0o600))
+	_, err := s.ReadState(v)
+	wantError(t, err, "checksum")
+	// The first and the third have the same content.
+	if h, err := s.Check(t.Context()); err != nil || len(h.Faults) != 2 || h.States != 3 {
+		t.Errorf("Check found %+v, %v", h, err)
+	}
+}
+
+func recordsByBytes(t *testing.T, cfg Config) {
+	s, _ := open(t, cfg)
+	ctx := t.Context()
+	for _, name := range []string{"d/web-2", "d/web", "d/web/r/1", "d/Web", "d/web0", "d/web.x"} {
+		must(t, s.WriteRecords(ctx, nil, Record{Name: name, View: []byte{0, 0xff}, Detail: []byte(`"設計"`)}))
+	}
+	must(t, s.WriteRecords(ctx, []string{"d/web"}))
+	var left []string
+	for r, err := range s.Scan(ctx, "d", 0, 2) {
+		must(t, err)
+		left = append(left, r.Name+string(r.View)+string(r.Detail))
+	}
+	if got := strings.ReplaceAll(strings.Join(left, " "), "\x00\xff\"設計\"", ""); got != "d/web-2 d/Web d/web0 d/web.x" {
+		t.Errorf("left %q", got)
+	}
+	if _, err := s.Record(ctx, "d/web/r/1"); !errors.Is(err, ErrNotFound) {
+		t.Errorf("a record below a removed one: %v", err)
+	}
+}
+
+func logs(t *testing.T, cfg Config) {
+	s, _ := open(t, cfg)
+	ctx := t.Context()
+	must(t, errors.Join(s.AppendLog(ctx, "old", []byte("a\n")), s.AppendLog(ctx, "long", []byte("b\n"))))
+	cut := time.Now()
+	must(t, errors.Join(s.AppendLog(ctx, "long", []byte("c\n")), s.ExpireLogs(ctx, cut)))
+	for _, c := range []struct {
+		job, want  string
+		from, next int
+	}{{"old", "", 0, 0}, {"long", "b\nc\n", 0, 2}, {"long", "c\n", 1, 2}} {
+		if got, next, err := s.ReadLog(ctx, c.job, c.from); string(got) != c.want || next != c.next || err != nil {
+			t.Errorf("%+v: %q, %d, %v", c, got, next, err)
+		}
 	}
 }

@@ -66,12 +66,12 @@ func newLab(tb testing.TB, program string) *lab {
 	if program == "" {
 		program = filepath.Join(dir, "no-engine")
 	}
-	buckets, err := objects.Open(filepath.Join(dir, "buckets"))
-	must(tb, err)
 	pipeline, err := deploy.Open(tb.Context(), deploy.Config{
 		Dir: dir, Engine: program, Finder: &engine.Finder{CacheDir: dir, NoDownload: true}, PreviewTTL: time.Hour,
 		Sandbox: &run.Sandbox{Dir: filepath.Join(dir, "cloud")}, Observe: func(string, run.Event) {},
 	})
+	must(tb, err)
+	buckets, err := objects.New(pipeline.Store(), filepath.Join(dir, "scratch"))
 	must(tb, err)
 	service, err := managed.Start(tb.Context(), managed.Config{
 		Dir: dir, Deploy: pipeline, Objects: buckets, Sources: &source.Fetcher{Objects: buckets}, Workers: 1, PreviewTTL: time.Hour, Log: log,
@@ -80,7 +80,6 @@ func newLab(tb testing.TB, program string) *lab {
 	tb.Cleanup(func() {
 		must(tb, service.Stop(context.WithoutCancel(tb.Context())))
 		must(tb, pipeline.Close())
-		must(tb, buckets.Close())
 	})
 	door := api.New(api.Config{Managed: service, Tokens: &access.Tokens{Store: pipeline.Store(), Admin: rootToken}, Rate: 1e6, Log: log})
 	return &lab{door, tb, pipeline.Store(), (&Server{API: door}).Handler()}

@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/kiso-iac/kiso/internal/store"
+)
+
+// storeFlags say where a server's store is.
+type storeFlags struct {
+	database, blobs string
+	sandbox         bool
+}
+
+func (f *storeFlags) addPlace(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.database, "database", "", "keep the index in PostgreSQL, at `postgres://…` (default: KISO_DATABASE, or SQLite in the data folder)")
+	cmd.Flags().StringVar(&f.blobs, "blobs", "", "keep state and plans at this `URL`: gs://BUCKET or file:///FOLDER (default: KISO_BLOBS, or the data folder)")
+}
+
+func (f *storeFlags) add(cmd *cobra.Command) {
+	f.addPlace(cmd)
+	cmd.Flags().BoolVar(&f.sandbox, "sandbox", false, "the store of rehearsals")
+}
+
+// complete adds the flags' place to a store's settings.
+func (f *storeFlags) complete(cfg store.Config) store.Config {
+	cfg.Database, cfg.Blobs = strings.TrimSpace(cmp.Or(f.database, os.Getenv("KISO_DATABASE"))), strings.TrimSpace(cmp.Or(f.blobs, os.Getenv("KISO_BLOBS")))
+	return cfg
+}
+
+// config returns the settings of the store that the flags name. Unless create is set, a local one must exist.
+func (f *storeFlags) config(args []string, create bool) (store.Config, error) {
+	p, err := findPlace(args)
+	if err != nil {
+		return store.Config{}, err
+	}
+	cfg := f.complete(localStore())
+	cfg.Dir = p.data.store(f.sandbox)
+	if _, err := os.Stat(filepath.Join(cfg.Dir, "kiso.db")); !create && cfg.Database == "" && errors.Is(err, fs.ErrNotExist) {
+		return cfg, fmt.Errorf("%w in %s; set KISO_DATA_DIR, or give --database or --sandbox", errNoStore, cfg.Dir)
+	}
+	return cfg, p.data.create()
+}
+
+var errNoStore = errors.New("there is no store")
+
+// localStore returns the settings that every command has.
+func localStore() store.Config {
+	return store.Config{Key: os.Getenv("KISO_KEY"), Google: storeTransport}
+}
+
+// storeTransport reaches a store's bucket and key as this process's own account. As with Google's
+// libraries, STORAGE_EMULATOR_HOST names a stand-in for Cloud Storage, which gets no credentials.
+func storeTransport() (http.RoundTripper, error) {
+	emulator := os.Getenv("STORAGE_EMULATOR_HOST")
+	if emulator == "" {
+		return signedIn(context.Background())
+	}
+	if !strings.Contains(emulator, "://") {
+		emulator = "http://" + emulator
+	}
+	to, err := url.Parse(emulator)
+	return roundTripper(func(r *http.Request) (*http.Response, error) {
+		if r.URL.Host != "storage.googleapis.com" {
+			return nil, errors.New("STORAGE_EMULATOR_HOST is set, so Kiso does not call " + r.URL.Host)
+		}
+		r = r.Clone(r.Context())
+		r.URL.Scheme, r.URL.Host = to.Scheme, to.Host
+		return http.DefaultTransport.RoundTrip(r)
+	}), err
+}
+
+// open calls do with a store that exists.
+func (f *storeFlags) open(ctx context.Context, args []string, do func(*store.Store) error) error {
+	cfg, err := f.config(args, false)
+	if err != nil {
+		return err
+	}
+	s, err := store.Open(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(s), s.Close())
+}
+
+func (a *app) backupCommand() *cobra.Command {
+	var flags storeFlags
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Write the whole store to one file, even while a server runs",
+		Long: `Write the store's index and blobs, as they are at one moment, to a new file.
+It holds every state, so keep it as safe as those. What is encrypted stays so.`,
+		Example: `  kiso backup kiso.tar.gz
+  kiso backup kiso.tar.gz --database postgres://kiso@db/kiso --blobs gs://acme-kiso`,
+		Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := flags.config(nil, false)
+			if err != nil {
+				return err
+			}
+			if _, err := os.Lstat(args[0]); err == nil {
+				return fmt.Errorf("%s exists; a backup never replaces a file, so give another name", args[0])
+			}
+			file, err := renameio.NewPendingFile(args[0], renameio.WithPermissions(0o600), renameio.WithTempDir(filepath.Dir(args[0])))
+			if err != nil {
+				return err
+			}
+			defer file.Cleanup() //nolint:errcheck // it has nothing to do after success
+			totals, err := store.Backup(cmd.Context(), cfg, file)
+			if err == nil {
+				err = file.CloseAtomicallyReplace()
+			}
+			if err == nil {
+				fmt.Fprintf(a.out, "Wrote %d rows and %d blobs to %s.\n", totals.Rows, totals.Blobs, args[0])
+			}
+			return err
+		},
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	var flags storeFlags
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Fill an empty store from a backup",
+		Long: `Fill an empty store from a backup, whichever database that came from. Runs that
+were queued are cancelled, and an apply that was under way keeps its deployment
+locked. With KISO_KEY, whatever was not encrypted becomes so.`,
+		Example: `  KISO_DATA_DIR=/var/lib/kiso kiso restore kiso.tar.gz
+  kiso restore kiso.tar.gz --database postgres://kiso@db/kiso --blobs gs://acme-kiso`,
+		Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			cfg, err := flags.config(nil, true)
+			if err != nil {
+				return err
+			}
+			totals, err := store.Restore(cmd.Context(), cfg, file, flags.sandbox)
+			if err == nil {
+				fmt.Fprintf(a.out, "Restored %d rows and %d blobs. Start Kiso on this store now, or restart it if it runs.\n", totals.Rows, totals.Blobs)
+			}
+			return err
+		},
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+func (a *app) keyCommand() *cobra.Command {
+	var flags storeFlags
+	rotate := &cobra.Command{
+		Use:   "rotate",
+		Short: "Move the store to the first key in KISO_KEY",
+		Long: `Wrap the store's data keys with the first key in KISO_KEY, and add one for new
+data. Afterwards the other keys are needed only for older backups.`,
+		Example: `  KISO_KEY=new.key,old.key kiso key rotate`,
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return flags.open(cmd.Context(), nil, func(s *store.Store) error {
+				if err := s.RotateKeys(cmd.Context()); err != nil {
+					return err
+				}
+				fmt.Fprintln(a.out, "The store now needs only the first key in KISO_KEY.")
+				return s.Audit(cmd.Context(), store.AuditEntry{Author: author(), Action: "RotateKey"})
+			})
+		},
+	}
+	flags.add(rotate)
+	return parent(&cobra.Command{Use: "key", Short: "Manage the key that encrypts the store", Example: rotate.Example}, rotate)
+}
+
+// checkStore prints what a look through a store finds.
+func (a *app) checkStore(ctx context.Context, s *store.Store) error {
+	h, err := s.Check(ctx)
+	if err != nil {
+		return err
+	}
+	for _, line := range append(h.Faults, h.Notes...) {
+		fmt.Fprintln(a.out, line)
+	}
+	if len(h.Faults) > 0 {
+		return fmt.Errorf("the store is damaged (faults: %d); copy those blobs from a backup, or restore it into a new store", len(h.Faults))
+	}
+	fmt.Fprintf(a.out, "The store is whole. Deployments: %d, revisions: %d, state versions: %d.\n", h.Deployments, h.Revisions, h.States)
+	return nil
+}

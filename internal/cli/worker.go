@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"log/slog"
+	"runtime"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kiso-iac/kiso/internal/server"
+	"github.com/kiso-iac/kiso/internal/store"
+)
+
+// process is the settings that a server and a worker have in common.
+type process struct {
+	options options
+	store   storeFlags
+	lease   time.Duration
+	cfg     server.Config
+}
+
+func (p *process) addFlags(cmd *cobra.Command) {
+	p.store.addPlace(cmd)
+	f := cmd.Flags()
+	f.BoolVar(&p.options.sandbox, "sandbox", false, "make every run a rehearsal")
+	f.BoolVar(&p.options.allowSideEffects, "allow-side-effects", false, "let rehearsals run provisioners, external programs and other providers")
+	f.IntVar(&p.cfg.Workers, "workers", max(runtime.NumCPU(), 4), "runs at once")
+	f.StringSliceVar(&p.cfg.Providers, "allow-provider", server.DefaultProviders, "providers that runs may use, as `NAMESPACE/TYPE`, where * is any")
+	f.StringSliceVar(&p.cfg.Hosts, "allow-host", server.DefaultHosts, "`hosts` that sources and modules may come from, where *.example.com is any below it")
+	f.BoolVar(&p.cfg.Unconfined, "allow-unconfined", false, "without bubblewrap, still run for callers on other machines, though a plan can then read all that the server can")
+	f.DurationVar(&p.lease, "lease", store.DefaultLease, "how long this process may be silent before others take its work")
+	f.DurationVar(&p.cfg.Drain, "drain", 20*time.Second, "how long an interrupt waits for the runs under way")
+}
+
+// configure adds what the environment says to what the flags did.
+func (a *app) configure(p *process) error {
+	place, err := findPlace(nil)
+	if err != nil {
+		return err
+	}
+	if p.cfg.Deploy, err = a.serviceConfig(place.data, &p.options); err != nil {
+		return err
+	}
+	p.cfg.Deploy.Store = p.store.complete(p.cfg.Deploy.Store)
+	p.cfg.Deploy.Store.Lease, p.cfg.Version, p.cfg.Log = p.lease, version(), slog.New(slog.NewTextHandler(a.err, nil))
+	return nil
+}
+
+func (a *app) workerCommand() *cobra.Command {
+	var p process
+	cmd := &cobra.Command{
+		Use:   "worker",
+		Short: "Plan and apply for the servers of a shared store",
+		Long: `Take runs from the servers that share a PostgreSQL database and its blobs.
+Keep KISO_DATA_DIR across restarts: only a worker with that folder can pick up
+the applies that were started there.`,
+		Example: `  kiso worker --database postgres://kiso@db/kiso --blobs gs://acme-kiso`,
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.configure(&p); err != nil {
+				return err
+			}
+			s, err := server.Start(cmd.Context(), p.cfg)
+			if err != nil {
+				return err
+			}
+			return s.Wait(cmd.Context())
+		},
+	}
+	p.addFlags(cmd)
+	return cmd
+}

@@ -1,0 +1,219 @@
+package deploy
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kiso-iac/kiso/internal/plan"
+	"github.com/kiso-iac/kiso/internal/run"
+	"github.com/kiso-iac/kiso/internal/store"
+	"github.com/kiso-iac/kiso/internal/tfstate"
+)
+
+// Only the machine that an apply runs on can prove its engine dead. This file is what the others do meanwhile.
+
+// Silence explains an apply whose place does not answer, and the ways out.
+func Silence(place string) *run.Diagnostic {
+	if place == store.PlaceBackup {
+		return &run.Diagnostic{
+			Summary: "An apply was under way when the backup was taken, so the deployment stays locked",
+			Next:    "Make sure that its engine is dead, then run `kiso state unlock`.",
+		}
+	}
+	return &run.Diagnostic{
+		Summary: fmt.Sprintf("The worker on %s has stopped answering, and its engine may still be applying, so the deployment stays locked", place),
+		Next:    "Start a worker there with the same data folder. If that machine is gone for good, run `kiso state unlock`.",
+	}
+}
+
+// awaitOthers waits for an apply of a target that runs in another place, for as long as somebody attends to it.
+func (s *Service) awaitOthers(ctx context.Context, t *Target) error {
+	const interval = 250 * time.Millisecond
+	for first := true; ; first = false {
+		u, err := s.unfinished(context.WithoutCancel(ctx), t.Deployment)
+		if err != nil || !s.elsewhere(u) {
+			return err
+		}
+		if silent, err := s.store.Awaited(ctx, u.revision.Place); err != nil {
+			return err
+		} else if silent || u.revision.Place == store.PlaceBackup {
+			return Silence(u.revision.Place)
+		}
+		if first {
+			s.note(t.Name, "waiting for %s", u)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(interval):
+		}
+	}
+}
+
+func (s *Service) elsewhere(u unfinished) bool {
+	return u.revision != nil && u.revision.Place != s.Place()
+}
+
+// checkpoint copies each state that a local apply saves into a shared store, until stop, so that it outlives the machine.
+func (s *Service) checkpoint(ctx context.Context, r *store.Revision) (stop func()) {
+	if r == nil || !s.store.Shared() || s.cfg.Executor != nil {
+		return func() {}
+	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for copied := (time.Time{}); ; {
+			select {
+			case <-stopping:
+				return
+			case <-time.After(time.Second):
+			}
+			written := s.local.Written(r.Run, run.FileState)
+			if written.Equal(copied) {
+				continue
+			}
+			state, err := s.runState(r.Run, run.FileState)
+			if err == nil && state.Raw != nil {
+				_, err = s.store.AddAppliedState(context.WithoutCancel(ctx), r, state, false)
+			}
+			if err == nil { // or the next look tries again, as does the end of the run
+				copied = written
+			}
+		}
+	}()
+	return func() { close(stopping); <-stopped }
+}
+
+func lostRuns(place string) string { return "places/" + place + "/lost" }
+
+// GiveUp fails an apply whose place does not answer, on somebody's word that its engine is dead. That frees
+// the deployment. Journal is as much of the run's as arrived. Should the place come back, its state is kept aside.
+func (s *Service) GiveUp(ctx context.Context, r *store.Revision, journal []byte) error {
+	p, err := s.store.Preview(ctx, r.Preview)
+	if err != nil {
+		return err
+	}
+	versions, err := s.store.StateVersions(ctx, r.Deployment)
+	if err != nil {
+		return err
+	}
+	var before int
+	for _, v := range versions {
+		if v.Hash == p.StateHash {
+			before = v.Number
+		}
+		if !v.Aside {
+			r.StateVersion = v.Number
+		}
+	}
+	if r.Strays, err = s.possibleStrays(ctx, p, before); err != nil {
+		return err
+	}
+	r.Status, r.Lost, r.Finished = store.RevisionFailed, true, time.Now().UTC()
+	r.Diagnostics = []run.Diagnostic{{
+		Summary: fmt.Sprintf("%s unlocked the deployment without word from %s, so Kiso does not know how this apply ended", s.cfg.Author, r.Place),
+		Next:    "Run `kiso recover` to find what it created, and then plan again.",
+	}}
+	preview, _ := json.Marshal(r.Preview) // a string always encodes
+	// The record comes first, or that machine would sweep the run's folder away as nobody's.
+	err = cmp.Or(
+		s.store.WriteRecords(ctx, nil, store.Record{Name: lostRuns(r.Place) + "/" + r.Run, Detail: preview}),
+		s.store.Audit(ctx, store.AuditEntry{Deployment: r.Deployment, Author: s.cfg.Author, Action: "unlock", Detail: "gave up the apply on " + r.Place}),
+	)
+	if err != nil {
+		return err
+	}
+	return s.store.FinishRevision(ctx, r, bytes.NewReader(journal))
+}
+
+// possibleStrays returns all that a plan creates and the state lacks, since the engine may have gone
+// on unseen. Before is the state version that it was planned against, or 0.
+func (s *Service) possibleStrays(ctx context.Context, p *store.Preview, before int) (strays []run.Stray, err error) {
+	planned, planErr := s.PlanOf(p)
+	now, nowErr := s.latestCopy(ctx, p.Deployment)
+	then := &tfstate.State{}
+	if before > 0 {
+		then, err = s.HostedState(ctx, p.Deployment, before)
+	}
+	if err := errors.Join(err, planErr, nowErr); err != nil {
+		return nil, err
+	}
+	was, is := holdingsOf(then), holdingsOf(now)
+	for c := range planned.All() {
+		stray := run.Stray{Address: c.Address, Replaces: planned.Mask(was.ids[c.Address])}
+		if (c.Action == plan.Create || c.Action == plan.Replace) && !is.has(store.Stray{Stray: stray}) {
+			strays = append(strays, stray)
+		}
+	}
+	return strays, nil
+}
+
+// collectLost stops this machine's applies that were given up, and keeps their states aside. It returns those still to do.
+func (s *Service) collectLost(ctx context.Context) (left []string, err error) {
+	const batch = 100
+	for record, scanErr := range s.store.Scan(ctx, lostRuns(s.Place()), 0, batch) {
+		var preview string
+		if err := cmp.Or(scanErr, json.Unmarshal(record.Detail, &preview)); err != nil {
+			return nil, err
+		}
+		r, err := s.store.RevisionOf(ctx, preview)
+		if errors.Is(err, store.ErrNotFound) {
+			continue // it was withdrawn just before it was given up
+		} else if err != nil {
+			return nil, err
+		}
+		switch left = append(left, r.Run); {
+		case r.Status == store.RevisionApplying:
+		case s.local.Busy(r.Run):
+			err = s.local.Cancel(r.Run, false)
+		default:
+			if err = s.keepLate(ctx, r); err == nil {
+				err, left = s.store.WriteRecords(ctx, []string{record.Name}), slices.Clip(left[:len(left)-1])
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return left, nil
+}
+
+func (s *Service) keepLate(ctx context.Context, r *store.Revision) error {
+	result, err := s.attach(ctx, r.Run, func(run.Event) {})
+	if err != nil {
+		return err
+	}
+	if result.Began {
+		v, _, err := s.keepApplied(ctx, r, result)
+		if err != nil {
+			return err
+		}
+		detail := fmt.Sprintf("%s, which was given up, ended as %s", r.ID(), result.Outcome)
+		if v != nil {
+			detail += fmt.Sprintf(" and left state version %d", v.Number)
+		}
+		if err := s.store.Audit(ctx, store.AuditEntry{Deployment: r.Deployment, Author: r.Place, Action: "late result", Detail: detail}); err != nil {
+			return err
+		}
+	}
+	return s.local.Discard(r.Run)
+}
+
+// noteLateState has plans warn while a deployment's newest state version is one that was kept aside.
+func (s *Service) noteLateState(ctx context.Context, p *store.Preview, result *run.Result) error {
+	v, err := store.Optional(s.store.LateState(ctx, p.Deployment))
+	if v != nil {
+		result.Diagnostics = append(result.Diagnostics, run.Diagnostic{
+			Warning: true,
+			Summary: fmt.Sprintf("State version %d came late from %s, and is kept aside; this plan does not use it", v.Number, v.Origin),
+			Next:    fmt.Sprintf("If nothing was applied since, make it the state with `%s`.", s.pushHint(v)),
+		})
+	}
+	return err
+}

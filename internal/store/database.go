@@ -1,0 +1,156 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the "sqlite" driver
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// database is SQLite or PostgreSQL. Nearly all SQL is the same for both.
+type database struct {
+	postgres bool
+	db       *sql.DB
+	// readers serve records. With SQLite they keep a server's callers from waiting behind a write's flush.
+	readers *sql.DB
+	// lockers are PostgreSQL's connections that hold a Lock. Those who wait there cannot starve a holder's other queries.
+	lockers *sql.DB
+}
+
+// Close releases the database.
+func (d *database) Close() error {
+	err := errors.Join(d.readers.Close(), d.db.Close())
+	if d.postgres {
+		err = errors.Join(err, d.lockers.Close())
+	}
+	return err
+}
+
+func limit(db *sql.DB, connections int) *sql.DB {
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return db
+}
+
+func openSQLite(ctx context.Context, dir string) (*database, error) {
+	dsn := url.URL{Scheme: "file", Path: filepath.Join(dir, "kiso.db"), RawQuery: url.Values{
+		"_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(1)"},
+		"_txlock": {"immediate"},
+	}.Encode()}
+	db, dbErr := sql.Open("sqlite", dsn.String())
+	readers, readersErr := sql.Open("sqlite", dsn.String())
+	if err := errors.Join(dbErr, readersErr); err != nil {
+		return nil, err
+	}
+	d := &database{db: limit(db, 1), readers: limit(readers, max(runtime.NumCPU(), 2))}
+	// Neither goose nor SQLite's switch to WAL waits for another process.
+	lock := flock.New(filepath.Join(dir, "kiso.db.lock"))
+	_, err := lock.TryLockContext(ctx, 5*time.Millisecond)
+	if err == nil {
+		err = errors.Join(d.migrate(ctx, goose.DialectSQLite3, "sqlite"), lock.Close())
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store in %s: %w", dir, err), d.Close())
+	}
+	return d, nil
+}
+
+// The connections of one process, besides those of River.
+const (
+	maxConnections = 8
+	maxLockers     = 4
+)
+
+func openPostgres(ctx context.Context, address string, lease time.Duration) (*database, error) {
+	if !strings.HasPrefix(address, "postgres://") && !strings.HasPrefix(address, "postgresql://") {
+		return nil, errors.New("--database must look like postgres://USER@HOST/NAME; leave it out for SQLite")
+	}
+	cfg, err := pgx.ParseConfig(address) // its errors hide the password
+	if err != nil {
+		return nil, fmt.Errorf("--database: %w", err)
+	}
+	if cfg.ConnectTimeout == 0 {
+		cfg.ConnectTimeout = 10 * time.Second
+	}
+	// The server ends the session of a process that stalls while it holds a lock, which also fences its writes.
+	timeout := strconv.FormatInt(lease.Milliseconds(), 10)
+	cfg.RuntimeParams["idle_in_transaction_session_timeout"], cfg.RuntimeParams["synchronous_commit"] = timeout, "on"
+	locking := cfg.Copy()
+	locking.RuntimeParams["idle_session_timeout"] = timeout
+	db := limit(stdlib.OpenDB(*cfg), maxConnections)
+	d := &database{postgres: true, db: db, readers: db, lockers: limit(stdlib.OpenDB(*locking), maxLockers)}
+	conn, err := db.Conn(ctx)
+	if err == nil {
+		if _, err = conn.ExecContext(ctx, advisoryLock, "migrations"); err == nil {
+			err = d.migrate(ctx, goose.DialectPostgres, "postgres")
+		}
+		releaseAdvisoryLock(conn)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database %s: %w", cfg.Database, err), d.Close())
+	}
+	return d, nil
+}
+
+func (d *database) migrate(ctx context.Context, dialect goose.Dialect, folder string) error {
+	files, err := fs.Sub(migrations, "migrations/"+folder)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, d.db, files)
+	if err != nil {
+		return err
+	}
+	current, _, err := provider.GetVersions(ctx)
+	switch {
+	case err != nil:
+		return err
+	case current > schemaFormat:
+		return newerFormat(current, schemaFormat)
+	case current < schemaFormat:
+		_, err = provider.Up(ctx)
+	}
+	return err
+}
+
+// schemaFormat is the number of the last migration.
+const schemaFormat = 3
+
+func newerFormat(found, known int64) error {
+	return fmt.Errorf("it has format %d and this Kiso knows %d; upgrade Kiso", found, known)
+}
+
+// now is the one clock that all machines share, in nanoseconds.
+func (s *Store) now(ctx context.Context) (int64, error) {
+	if !s.postgres {
+		return time.Now().UnixNano(), nil
+	}
+	var now time.Time
+	err := s.on(ctx).QueryRowContext(ctx, `SELECT clock_timestamp()`).Scan(&now)
+	return now.UnixNano(), err
+}
+
+// rowLock returns a locking clause for PostgreSQL. SQLite has one writer at a time.
+func (d *database) rowLock(clause string) string {
+	if d.postgres {
+		return " " + clause
+	}
+	return ""
+}

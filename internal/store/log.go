@@ -1,0 +1,32 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"time"
+)
+
+// AppendLog adds whole lines to the log of a server's job, where every machine can follow it.
+func (s *Store) AppendLog(ctx context.Context, job string, lines []byte) error {
+	_, err := s.change(ctx, `INSERT INTO logs (job, number, created, content) VALUES ($1, (SELECT COALESCE(MAX(number) + 1, 0) FROM logs WHERE job = $1), $2, $3)`,
+		job, time.Now().UnixNano(), lines)
+	return err
+}
+
+// ReadLog returns a job's log from a part on, and the part to go on from.
+func (s *Store) ReadLog(ctx context.Context, job string, from int) (lines []byte, next int, err error) {
+	parts, err := column[[]byte](ctx, s, `SELECT content FROM logs WHERE job = $1 AND number >= $2 ORDER BY number`, job, from)
+	return bytes.Join(parts, nil), from + len(parts), err
+}
+
+// RemoveLog deletes a job's log.
+func (s *Store) RemoveLog(ctx context.Context, job string) error {
+	_, err := s.change(ctx, `DELETE FROM logs WHERE job = $1`, job)
+	return err
+}
+
+// ExpireLogs deletes the logs that were last written before a time.
+func (s *Store) ExpireLogs(ctx context.Context, before time.Time) error {
+	_, err := s.change(ctx, `DELETE FROM logs WHERE created < $1 AND NOT EXISTS (SELECT 1 FROM logs AS later WHERE later.job = logs.job AND later.created >= $1)`, before.UnixNano())
+	return err
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+)
+
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+type txKey struct{}
+
+// on returns where a context's statements go: its transaction, the connection that holds its Lock, or any.
+func (s *Store) on(ctx context.Context) querier {
+	if tx, ok := ctx.Value(txKey{}).(*sql.Tx); ok {
+		return tx
+	}
+	if conn := lockedConn(ctx); conn != nil {
+		return conn
+	}
+	return s.db
+}
+
+// Atomically makes the writes of do all or nothing. Under a lease that was lost, it returns ErrFenced instead.
+func (s *Store) Atomically(ctx context.Context, do func(context.Context) error) error {
+	if ctx.Value(txKey{}) != nil {
+		return do(ctx)
+	}
+	begin := s.db.BeginTx
+	if conn := lockedConn(ctx); conn != nil {
+		begin = conn.BeginTx
+	}
+	tx, err := begin(ctx, nil)
+	if err != nil {
+		return outage(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // it has nothing to do after a commit
+	ctx = context.WithValue(ctx, txKey{}, tx)
+	if err := s.checkFence(ctx); err != nil {
+		return err
+	}
+	if err := do(ctx); err != nil {
+		return err
+	}
+	return outage(tx.Commit())
+}
+
+// change runs one statement, and returns how many rows it changed.
+func (s *Store) change(ctx context.Context, query string, args ...any) (changed int64, err error) {
+	do := func(ctx context.Context) error {
+		result, err := s.on(ctx).ExecContext(ctx, query, args...)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	}
+	if leaseOf(ctx) == nil {
+		err = do(ctx)
+	} else {
+		err = s.Atomically(ctx, do)
+	}
+	return changed, outage(err)
+}
+
+// encode returns a record's column. Only a preview holds inputs and secrets.
+func (s *Store) encode(ctx context.Context, record any) (string, error) {
+	text, err := json.Marshal(record)
+	if _, secret := record.(*Preview); secret && err == nil {
+		text, err = s.ring.Seal(ctx, text)
+	}
+	return string(text), err
+}
+
+// exec runs a statement whose last parameter is a record.
+func (s *Store) exec(ctx context.Context, query string, record any, args ...any) error {
+	text, err := s.encode(ctx, record)
+	if err == nil {
+		_, err = s.change(ctx, query, append(args, text)...)
+	}
+	return err
+}
+
+// column returns the only column of each row that a query selects.
+func column[T any](ctx context.Context, s *Store, query string, args ...any) ([]T, error) {
+	rows, err := s.on(ctx).QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, outage(err)
+	}
+	defer rows.Close()
+	var values []T
+	for rows.Next() {
+		var value T
+		if err := rows.Scan(&value); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, outage(rows.Err())
+}
+
+// list runs a query that selects the record column.
+func list[T any](ctx context.Context, s *Store, query string, args ...any) ([]*T, error) {
+	texts, err := column[[]byte](ctx, s, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	var records []*T
+	for _, text := range texts {
+		record := new(T)
+		if text, err = s.ring.Unseal(ctx, text); err == nil {
+			err = json.Unmarshal(text, record)
+		}
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+// one is list for a single record, with ErrNotFound if there is none.
+func one[T any](ctx context.Context, s *Store, query string, args ...any) (*T, error) {
+	records, err := list[T](ctx, s, query+" LIMIT 1", args...)
+	if err != nil {
+		return nil, err
+	}
+	if len(records) == 0 {
+		return nil, ErrNotFound
+	}
+	return records[0], nil
+}

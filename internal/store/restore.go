@@ -1,0 +1,254 @@
+package store
+
+import (
+	"archive/tar"
+	"bufio"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kiso-iac/kiso/internal/bucket"
+	"github.com/kiso-iac/kiso/internal/seal"
+)
+
+// PlaceBackup is the place of an apply that was under way when a backup was taken. No worker is ever there.
+const PlaceBackup = "backup"
+
+var errNotBackup = errors.New("it is not a backup of Kiso's")
+
+// archive reads a backup whose manifest has been checked.
+type archive struct {
+	*tar.Reader
+	whole io.Reader
+}
+
+func openArchive(r io.Reader) (*archive, error) {
+	zr, err := gzip.NewReader(r)
+	if err != nil {
+		return nil, errNotBackup
+	}
+	a := &archive{tar.NewReader(zr), zr}
+	var m manifest
+	switch h, err := a.Next(); {
+	case err != nil || h.Name != manifestFile || json.NewDecoder(io.LimitReader(a, 1<<20)).Decode(&m) != nil:
+		return nil, errNotBackup
+	case m.Format > backupFormat:
+		return nil, newerFormat(m.Format, backupFormat)
+	case m.Schema > schemaFormat:
+		return nil, newerFormat(m.Schema, schemaFormat)
+	}
+	return a, nil
+}
+
+// verify reads a backup to its checksum, and returns its data keys.
+func verify(r io.Reader) (keys []seal.Key, err error) {
+	a, err := openArchive(r)
+	for err == nil {
+		var h *tar.Header
+		switch h, err = a.Next(); {
+		case errors.Is(err, io.EOF):
+			_, err = io.Copy(io.Discard, a.whole)
+			return keys, err
+		case err != nil:
+		case !fs.ValidPath(h.Name):
+			err = errNotBackup
+		case h.Name == keysTable.file():
+			err = eachRow(a, keysTable, func(row []any) error {
+				if id := *row[0].(**string); id != nil {
+					keys = append(keys, seal.Key{ID: *id, Wrapped: *row[2].(*[]byte)})
+				}
+				return nil
+			})
+		}
+	}
+	return nil, err
+}
+
+func eachRow(r io.Reader, t table, use func(row []any) error) error {
+	for lines := json.NewDecoder(r); lines.More(); {
+		var values []json.RawMessage
+		if err := lines.Decode(&values); err != nil || len(values) != len(t.columns) {
+			return fmt.Errorf("%s is damaged", t.file())
+		}
+		row := t.row()
+		for i, value := range values {
+			if err := json.Unmarshal(value, row[i]); err != nil {
+				return fmt.Errorf("%s: %w", t.file(), err)
+			}
+		}
+		if err := use(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Restore fills an empty store from a backup. With a key, it encrypts whatever was not. After a failure it may be repeated.
+func Restore(ctx context.Context, cfg Config, backup io.ReadSeeker, rehearsals bool) (Totals, error) {
+	keys, err := verify(backup)
+	if err != nil {
+		return Totals{}, fmt.Errorf("cannot read the backup: %w", err)
+	}
+	s, err := connect(ctx, cfg)
+	if err != nil {
+		return Totals{}, err
+	}
+	defer s.Close()
+	r := &restore{Store: s, rehearsals: rehearsals}
+	if err := r.prepare(ctx, keys); err != nil {
+		return Totals{}, err
+	}
+	if _, err := backup.Seek(0, io.SeekStart); err != nil {
+		return Totals{}, err
+	}
+	if r.archive, err = openArchive(backup); err != nil {
+		return Totals{}, err
+	}
+	err = r.run(ctx)
+	return r.Totals, err
+}
+
+type restore struct {
+	*Store
+	Totals
+	archive    *archive
+	rehearsals bool
+}
+
+// prepare makes sure that the store is empty, and that the backup will open with the key given.
+func (r *restore) prepare(ctx context.Context, keys []seal.Key) error {
+	used, err := column[int](ctx, r.Store, `SELECT 1 WHERE EXISTS (SELECT 1 FROM deployments) OR EXISTS (SELECT 1 FROM records) OR EXISTS (SELECT 1 FROM buckets)`)
+	if err != nil {
+		return err
+	}
+	if len(used) > 0 {
+		return errors.New("the store is not empty, and a restore never replaces data; restore into a new database or data folder")
+	}
+	trial := &seal.Ring{Master: r.ring.Master, Stored: func(context.Context) ([]seal.Key, error) { return keys, nil }}
+	return trial.Load(ctx)
+}
+
+// run writes the keys and blobs as they come, and then all rows in one transaction.
+func (r *restore) run(ctx context.Context) error {
+	for {
+		h, err := r.archive.Next()
+		if err != nil {
+			return fmt.Errorf("the backup has no tables: %w", err)
+		}
+		key, isBlob := strings.CutPrefix(h.Name, blobsFolder)
+		switch {
+		case h.Name == keysTable.file():
+			if err = r.load(ctx, keysTable); err == nil {
+				err = r.openKeys(ctx)
+			}
+		case isBlob:
+			err = r.putBlob(ctx, key)
+		default:
+			return r.Atomically(ctx, func(ctx context.Context) error { return r.loadTables(ctx, h) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *restore) putBlob(ctx context.Context, key string) error {
+	r.Blobs++
+	content := bufio.NewReader(r.archive)
+	start, _ := content.Peek(32) // a short blob is all there
+	folder, _, _ := strings.Cut(key, "/")
+	if !seal.Sealed(start) && slices.Contains([]string{"deployments", "previews", "files"}, folder) {
+		return r.create(ctx, key, content)
+	}
+	if err := r.blobs.Write(ctx, key, content); !errors.Is(err, bucket.ErrExists) {
+		return err
+	}
+	return nil
+}
+
+func (r *restore) loadTables(ctx context.Context, h *tar.Header) error {
+	if _, err := r.change(ctx, `DELETE FROM settings`); err != nil {
+		return err
+	}
+	for i, t := range tables {
+		var err error
+		if i > 0 {
+			h, err = r.archive.Next()
+		}
+		if err != nil || h.Name != t.file() {
+			return fmt.Errorf("the backup lacks %s", t.file())
+		}
+		if err := r.load(ctx, t); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(r.CheckKind(ctx, r.rehearsals), r.interrupt(ctx))
+}
+
+func (r *restore) load(ctx context.Context, t table) error {
+	var places []string
+	for i := range t.columns {
+		places = append(places, "$"+strconv.Itoa(i+1))
+	}
+	query := `INSERT INTO ` + t.name + ` (` + t.names() + `) VALUES (` + strings.Join(places, ", ") + `) ON CONFLICT DO NOTHING`
+	return eachRow(r.archive, t, func(row []any) (err error) {
+		for i, column := range t.columns {
+			if err == nil && strings.Contains(column, "!") {
+				err = r.sealPlain(ctx, row[i])
+			}
+		}
+		if r.Rows++; err == nil {
+			_, err = r.change(ctx, query, row...)
+		}
+		return err
+	})
+}
+
+func (r *restore) sealPlain(ctx context.Context, place any) (err error) {
+	switch value := place.(type) {
+	case *[]byte:
+		if !seal.Sealed(*value) {
+			*value, err = r.ring.Seal(ctx, *value)
+		}
+	case **string:
+		if *value != nil {
+			text := []byte(**value)
+			err = r.sealPlain(ctx, &text)
+			**value = string(text)
+		}
+	}
+	return err
+}
+
+// interrupt keeps what was under way from being taken up, since it may have gone on after the backup.
+func (r *restore) interrupt(ctx context.Context) error {
+	applying, err := list[Revision](ctx, r.Store, `SELECT record FROM revisions WHERE status = 'applying'`)
+	for _, revision := range applying {
+		revision.Place = PlaceBackup
+		err = errors.Join(err, r.exec(ctx, `UPDATE revisions SET record = $2 WHERE preview = $1`, revision, revision.Preview))
+	}
+	if err != nil {
+		return err
+	}
+	queues, err := column[string](ctx, r.Store, `SELECT DISTINCT queue FROM records WHERE queue <> ''`)
+	for _, queue := range queues {
+		err = errors.Join(err, r.Wake(ctx, queue, settingRestored))
+	}
+	if err != nil {
+		return err
+	}
+	// A signed URL of the old server must not work here.
+	if _, err := r.change(ctx, `DELETE FROM settings WHERE name IN ($1, $2)`, settingSecret, settingRestored); err != nil {
+		return err
+	}
+	_, err = r.change(ctx, `INSERT INTO settings (name, value) SELECT $1, CAST(COALESCE(MAX(position), 0) AS TEXT) FROM records`, settingRestored)
+	return err
+}

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strconv"
+)
+
+// The names of the settings, each of which is written once.
+const (
+	settingID       = "id"
+	settingKind     = "kind"
+	settingSecret   = "secret"
+	settingRestored = "restored"
+)
+
+// setting returns one, which initial makes if it is missing. The first process to store it wins.
+func (s *Store) setting(ctx context.Context, name string, initial func() (string, error)) (string, error) {
+	for {
+		values, err := column[string](ctx, s, `SELECT value FROM settings WHERE name = $1`, name)
+		if len(values) > 0 {
+			return values[0], nil
+		}
+		if err != nil || initial == nil {
+			return "", err
+		}
+		value, err := initial()
+		if err == nil {
+			_, err = s.change(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, value)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+}
+
+// CheckKind refuses a store of rehearsals for real runs, and the reverse.
+func (s *Store) CheckKind(ctx context.Context, rehearsals bool) error {
+	kinds := map[bool]string{true: "rehearsals", false: "real runs"}
+	kind, err := s.setting(ctx, settingKind, func() (string, error) { return kinds[rehearsals], nil })
+	if err == nil && kind != kinds[rehearsals] {
+		return fmt.Errorf("this store holds %s, and must never mix them with %s; check --sandbox, or use another database", kind, kinds[rehearsals])
+	}
+	return err
+}
+
+// Secret returns random bytes that all servers of the store share.
+func (s *Store) Secret(ctx context.Context) ([]byte, error) {
+	sealed, err := s.setting(ctx, settingSecret, func() (string, error) {
+		sealed, err := s.ring.Seal(ctx, []byte(rand.Text()))
+		return string(sealed), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.ring.Unseal(ctx, []byte(sealed))
+}
+
+// Restored returns a position at or above that of every record that came from a backup, or 0.
+func (s *Store) Restored(ctx context.Context) (int64, error) {
+	text, err := s.setting(ctx, settingRestored, nil)
+	if text == "" {
+		return 0, err
+	}
+	return strconv.ParseInt(text, 10, 64)
+}
