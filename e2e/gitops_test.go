@@ -178,13 +178,13 @@ resource "terraform_data" "odd" { for_each = toset(["@reviewer ` + "```" + ` <im
 	if text := tm.comment(pr, `add google_service_account.worker`, `\(sensitive\)`); strings.Contains(text, "hunter2") || strings.Contains(text, "``` <img>") {
 		t.Fatalf("the comment has a secret, or a name that ends its code block:\n%s", text)
 	}
-	equal(t, "the account's existence before the merge", tm.account("GET", "shop-worker"), false)
+	equal(t, "the account's existence before the merge", tm.account("GET"), false)
 
 	merged := tm.merge(pr, forgetest.Merge)
 	tm.build(0, "env/prd", merged)
 	tm.wantStatus(merged, "prd", forge.Success, "Applied: 3 added")
 	tm.comment(pr, `applied r-0`)
-	equal(t, "the account's existence", tm.account("GET", "shop-worker"), true)
+	equal(t, "the account's existence", tm.account("GET"), true)
 	record := tm.pullRequest("env/prd", "main")
 	matches(t, record.Body, "deploys nothing")
 	// A server has applied the very preview that was reviewed; a build has planned the merge again.
@@ -209,11 +209,11 @@ resource "terraform_data" "odd" { for_each = toset(["@reviewer ` + "```" + ` <im
 	tm.Comment(t, tm.author, pr, "/kiso approve "+code)
 	tm.Comment(t, tm.outsider, pr, "/kiso approve "+code)
 	tm.build(1, "env/prd", merged)
-	equal(t, "the account's existence while on hold", tm.account("GET", "shop-worker"), true)
+	equal(t, "the account's existence while on hold", tm.account("GET"), true)
 	tm.Comment(t, tm.reviewer, pr, "/kiso approve "+code)
 	tm.build(0, "env/prd", merged)
 	tm.wantStatus(merged, "prd", forge.Success, "Applied: 0 added, 1 changed, 2 destroyed")
-	equal(t, "the deleted stack's account's existence", tm.account("GET", "shop-worker"), false)
+	equal(t, "the deleted stack's account's existence", tm.account("GET"), false)
 }
 
 func (tm *team) propose(branch string, change files, wantDev string) (number int) {
@@ -269,12 +269,12 @@ resource "google_service_account" "worker" {
   account_id   = "shop-worker"
   display_name = terraform_data.before.id
 }`}, "2 added")
-	equal(t, "the making of a rival account", tm.account("POST", "shop-worker"), true)
+	equal(t, "the making of a rival account", tm.account("POST"), true)
 	merged = tm.merge(pr, forgetest.Merge)
 	tm.build(1, "main", merged)
 	tm.wantStatus(merged, "dev", forge.Failure, "1 failed")
 	tm.comment(pr, "Errors.*409")
-	equal(t, "the deletion of the rival", tm.account("DELETE", "shop-worker"), true)
+	equal(t, "the deletion of the rival", tm.account("DELETE"), true)
 	tm.Comment(t, tm.author, pr, "/kiso retry")
 	tm.build(0, "main", merged)
 	tm.wantStatus(merged, "dev", forge.Success, "Applied: 1 added")

@@ -203,9 +203,10 @@ func (tm *team) pullRequest(head, base string) (pr *forge.PullRequest) {
 	return pr
 }
 
-// account calls the sandbox about a service account, behind Kiso's back, and reports whether that worked.
-func (tm *team) account(method, id string) bool {
+// account calls the sandbox about the service account shop-worker, behind Kiso's back, and reports whether that worked.
+func (tm *team) account(method string) bool {
 	tm.t.Helper()
+	const id = "shop-worker"
 	url := tm.cloudURL + "/iam.googleapis.com/v1/projects/demo-project/serviceAccounts"
 	if method != http.MethodPost {
 		url += "/" + id + "@demo-project.iam.gserviceaccount.com"

@@ -41,7 +41,7 @@ func (b buckets) open(history, env string) (*bucket.Bucket, error) {
 	if url == "" {
 		return nil, errNoHistory
 	}
-	if name, real := strings.CutPrefix(url, "gs://"); real && b.rehearsal {
+	if name, inCloud := strings.CutPrefix(url, "gs://"); inCloud && b.rehearsal {
 		return bucket.Folder(filepath.Join(b.data.store(true), "buckets", filepath.Clean("/"+name))), nil
 	}
 	opened, err := bucket.Open(url, b.google)

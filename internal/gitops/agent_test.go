@@ -77,6 +77,17 @@ func TestASyncDoesNotHideTheAuthor(t *testing.T) {
 	w.build("env/prd", "Applied")
 }
 
+func TestASquashWhoseHeadIsGone(t *testing.T) {
+	w := newWorld(t, "gitops: {flow: trunk}")
+	head, pr := w.push("topic", prdStack, "1"), w.open("topic", "main")
+	w.build("topic", "Merging deploys this")
+	w.approve(pr, "reviewer")
+	pr.Open, pr.HeadCommit, pr.MergeCommit = false, head, w.git("commit-tree", "-p", "main", "-m", "Squash", "topic^{tree}")
+	w.git("update-ref", "refs/heads/main", pr.MergeCommit)
+	w.git("branch", "-D", "topic")
+	w.build("main", "prd: Applied")
+}
+
 func TestAMergeCannotWaiveItsOwnReview(t *testing.T) {
 	for name, c := range map[string]struct{ base, before, after string }{
 		"branches":          {"env/prd", "", ""},

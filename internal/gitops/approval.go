@@ -66,7 +66,8 @@ func (g *gate) alone(ctx context.Context) (bool, error) {
 // and nor does a merge at its head, such as `kiso branches sync` makes; so the last commit before any counts too.
 func (g *gate) authors(ctx context.Context, pr *forge.PullRequest) ([]string, error) {
 	if !g.Mirror.contains(ctx, pr.HeadCommit, pr.HeadCommit) { // a squash left it on no branch
-		if _, err := g.Mirror.fetchRef(ctx, pr.Ref); err != nil {
+		// A forge may drop the ref of an old pull request, which must not stop every later apply.
+		if _, err := g.Mirror.fetchRef(ctx, pr.Ref); err != nil && !strings.Contains(err.Error(), "couldn't find remote ref") {
 			return nil, err
 		}
 	}

@@ -126,11 +126,10 @@ func (w *work) warnOfEarlyApproval(ctx context.Context, number int) error {
 // refuse reports a commit that nothing is run for.
 func (s *situation) refuse(ctx context.Context, r *Report, pr *forge.PullRequest, branch, verdict string, fault error, next string) (*Report, error) {
 	envs, err := s.knownEnvironments(ctx, branch)
-	if err != nil {
-		return nil, err
-	} else if len(envs) == 0 && fault != nil {
-		return nil, fault
-	} else if len(envs) == 0 {
+	switch {
+	case err != nil, len(envs) == 0 && fault != nil:
+		return nil, errors.Join(fault, err)
+	case len(envs) == 0:
 		return s.noEnvironment(branch)
 	}
 	for _, env := range envs {

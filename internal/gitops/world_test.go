@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -116,12 +115,11 @@ func (w *world) approve(pr *forge.PullRequest, user string) {
 	w.approvals[pr.Number] = []forge.Approval{{User: user, Commit: w.git("rev-parse", pr.Head), Time: at}}
 }
 
-func (w *world) merge(pr *forge.PullRequest) (commit string) {
+func (w *world) merge(pr *forge.PullRequest) {
 	w.git("checkout", "-q", pr.Base)
 	w.git("merge", "-q", "--no-ff", "-m", "Merge", pr.Head)
 	w.git("checkout", "-q", "main")
 	pr.Open, pr.Merged, pr.HeadCommit, pr.MergeCommit = false, true, w.git("rev-parse", pr.Head), w.git("rev-parse", pr.Base)
-	return pr.MergeCommit
 }
 
 // agent starts with an empty mirror, as each build does.
@@ -138,11 +136,11 @@ func (w *world) build(branch, want string) {
 	w.t.Helper()
 	r, err := w.agent().Handle(w.t.Context(), Event{Branch: branch})
 	w.must(err)
-	got := r.Nothing
+	got := []string{r.Nothing}
 	for _, s := range r.Sections {
-		got += fmt.Sprintf("%s: %s. ", s.Environment, s.Verdict)
+		got = append(got, s.Environment+": "+s.Verdict)
 	}
-	w.has("the build of "+branch, got, want)
+	w.has("the build of "+branch, strings.Join(got, ". "), want)
 }
 
 func (w *world) has(what, got, want string) {
@@ -180,7 +178,7 @@ func (w *world) MergedAs(_ context.Context, base, commit string) (*forge.PullReq
 }
 
 func (w *world) EnsurePullRequest(_ context.Context, head, base, _, _ string) (*forge.PullRequest, error) {
-	w.pulls = append(w.pulls, &forge.PullRequest{Number: len(w.pulls) + 1, Author: "kiso", Head: head, Base: base, Open: true})
+	w.pulls = append(w.pulls, &forge.PullRequest{Number: len(w.pulls) + 1, Author: "kiso", Head: head, Base: base, Ref: "refs/pull/dropped", Open: true})
 	return w.pulls[len(w.pulls)-1], nil
 }
 
