@@ -49,6 +49,7 @@ linters:
           files:
             - "**/internal/**"
             - "!**/internal/{cli,api,web,gitops,remote,server,managed,access,deploy,objects,worker}/**"
+            - "!**/internal/executor/cloudbuild/**"
             - "!$test"
           deny:
             - pkg: github.com/kiso-iac/kiso/internal/deploy

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kiso-iac/kiso/internal/cli/screen"
+	"github.com/kiso-iac/kiso/internal/executor/cloudbuild"
 	"github.com/kiso-iac/kiso/internal/gitops"
 	"github.com/kiso-iac/kiso/internal/jail"
 	"github.com/kiso-iac/kiso/internal/run"
@@ -49,11 +50,10 @@ func Main(args []string) int {
 		return jail.Main(args[1:])
 	}
 	if len(args) == 2 && args[0] == supervisor.Command {
-		if err := supervisor.Main(supervisor.Dir(args[1])); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			return int(exitFailure)
-		}
-		return 0
+		return statusOf(supervisor.Main(supervisor.Dir(args[1])))
+	}
+	if len(args) == 5 && args[0] == cloudbuild.Command {
+		return statusOf(buildStep(args[1:]))
 	}
 	a := &app{in: bufio.NewReader(os.Stdin), out: os.Stdout, err: os.Stderr, progress: screen.StartProgress(os.Stderr), kill: make(chan struct{})}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -79,6 +79,15 @@ func Main(args []string) int {
 		printDiagnostic(a.err, "", d)
 	}
 	return int(exitFailure)
+}
+
+// statusOf ends one of the hidden commands.
+func statusOf(err error) int {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return int(exitFailure)
+	}
+	return 0
 }
 
 // handleSignals stops gracefully on the first interrupt and kills the engines

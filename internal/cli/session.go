@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/kiso-iac/kiso/internal/deploy"
-	"github.com/kiso-iac/kiso/internal/engine"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/stack"
 )
@@ -156,7 +155,7 @@ func (a *app) serviceConfig(data dataDir, o *options) (deploy.Config, error) {
 	if err != nil {
 		return cfg, err
 	}
-	cfg.Finder = &engine.Finder{CacheDir: cache, NoDownload: os.Getenv("KISO_ENGINE_DOWNLOAD") == "off", Progress: a.progress.Say}
+	cfg.Finder = newFinder(cache, a.progress.Say)
 	if cfg.Mirror, err = findMirror(cache); err != nil {
 		return cfg, err
 	}

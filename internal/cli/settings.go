@@ -75,6 +75,10 @@ func cacheDir(data dataDir) (string, error) {
 	return dir, nil
 }
 
+func newFinder(cache string, progress func(string)) *engine.Finder {
+	return &engine.Finder{CacheDir: cache, NoDownload: os.Getenv("KISO_ENGINE_DOWNLOAD") == "off", Progress: progress}
+}
+
 func findMirror(cache string) (engine.Mirror, error) {
 	dir := os.Getenv("KISO_PROVIDER_MIRROR")
 	if dir == "" {

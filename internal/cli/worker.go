@@ -15,12 +15,14 @@ import (
 type process struct {
 	options options
 	store   storeFlags
+	builds  buildFlags
 	lease   time.Duration
 	cfg     server.Config
 }
 
 func (p *process) addFlags(cmd *cobra.Command) {
 	p.store.addPlace(cmd)
+	p.builds.add(cmd)
 	f := cmd.Flags()
 	f.BoolVar(&p.options.sandbox, "sandbox", false, "make every run a rehearsal")
 	f.BoolVar(&p.options.allowSideEffects, "allow-side-effects", false, "let rehearsals run provisioners, external programs and other providers")
@@ -38,6 +40,9 @@ func (a *app) configure(p *process) error {
 	if err != nil {
 		return err
 	}
+	if p.cfg.Builds, err = p.builds.complete(p.options.sandbox); err != nil {
+		return err
+	}
 	if p.cfg.Deploy, err = a.serviceConfig(place.data, &p.options); err != nil {
 		return err
 	}
@@ -53,7 +58,7 @@ func (a *app) workerCommand() *cobra.Command {
 		Short: "Plan and apply for the servers of a shared store",
 		Long: `Take runs from the servers that share a PostgreSQL database and its blobs.
 Keep KISO_DATA_DIR across restarts: only a worker with that folder can pick up
-the applies that were started there.`,
+the applies that were started there. With --executor cloudbuild, any worker can.`,
 		Example: `  kiso worker --database postgres://kiso@db/kiso --blobs gs://acme-kiso`,
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/kiso-iac/kiso/internal/executor"
 	"github.com/kiso-iac/kiso/internal/plan"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/store"
@@ -24,6 +26,12 @@ func Silence(place string) *run.Diagnostic {
 		return &run.Diagnostic{
 			Summary: "An apply was under way when the backup was taken, so the deployment stays locked",
 			Next:    "Make sure that its engine is dead, then run `kiso state unlock`.",
+		}
+	}
+	if strings.HasPrefix(place, executor.BuildPlaces) {
+		return &run.Diagnostic{
+			Summary: "No worker is following the apply in Cloud Build, so the deployment stays locked",
+			Next:    "Any worker with --executor cloudbuild picks it up. If none can, make sure that the build has ended, then run `kiso state unlock`.",
 		}
 	}
 	return &run.Diagnostic{
@@ -95,24 +103,14 @@ func lostRuns(place string) string { return "places/" + place + "/lost" }
 // GiveUp fails an apply whose place does not answer, on somebody's word that its engine is dead. That frees
 // the deployment. Journal is as much of the run's as arrived. Should the place come back, its state is kept aside.
 func (s *Service) GiveUp(ctx context.Context, r *store.Revision, journal []byte) error {
-	p, err := s.store.Preview(ctx, r.Preview)
+	last, err := store.Optional(s.store.LatestState(ctx, r.Deployment))
 	if err != nil {
 		return err
 	}
-	versions, err := s.store.StateVersions(ctx, r.Deployment)
-	if err != nil {
-		return err
+	if last != nil {
+		r.StateVersion = last.Number
 	}
-	var before int
-	for _, v := range versions {
-		if v.Hash == p.StateHash {
-			before = v.Number
-		}
-		if !v.Aside {
-			r.StateVersion = v.Number
-		}
-	}
-	if r.Strays, err = s.possibleStrays(ctx, p, before); err != nil {
+	if r.Strays, err = s.possibleStrays(ctx, r); err != nil {
 		return err
 	}
 	r.Status, r.Lost, r.Finished = store.RevisionFailed, true, time.Now().UTC()
@@ -132,14 +130,18 @@ func (s *Service) GiveUp(ctx context.Context, r *store.Revision, journal []byte)
 	return s.store.FinishRevision(ctx, r, bytes.NewReader(journal))
 }
 
-// possibleStrays returns all that a plan creates and the state lacks, since the engine may have gone
-// on unseen. Before is the state version that it was planned against, or 0.
-func (s *Service) possibleStrays(ctx context.Context, p *store.Preview, before int) (strays []run.Stray, err error) {
+// possibleStrays returns all that a revision's plan creates and the state lacks, since the engine may have gone on unseen.
+func (s *Service) possibleStrays(ctx context.Context, r *store.Revision) (strays []run.Stray, err error) {
+	p, err := s.store.Preview(ctx, r.Preview)
+	if err != nil {
+		return nil, err
+	}
+	versions, err := s.store.StateVersions(ctx, r.Deployment)
 	planned, planErr := s.PlanOf(p)
 	now, nowErr := s.latestCopy(ctx, p.Deployment)
 	then := &tfstate.State{}
-	if before > 0 {
-		then, err = s.HostedState(ctx, p.Deployment, before)
+	if i := slices.IndexFunc(versions, func(v *store.StateVersion) bool { return v.Hash == p.StateHash }); i >= 0 {
+		then, err = s.store.ReadState(versions[i])
 	}
 	if err := errors.Join(err, planErr, nowErr); err != nil {
 		return nil, err

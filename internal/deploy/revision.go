@@ -118,6 +118,11 @@ func (s *Service) finishRevision(ctx context.Context, r *store.Revision, result 
 			result.Diagnostics = append(result.Diagnostics, *s.unsavedState(stored))
 		}
 	}
+	if result.Lost {
+		if result.Strays, err = s.possibleStrays(ctx, r); err != nil {
+			return nil, err
+		}
+	}
 	r.Status = cmp.Or(map[run.Outcome]store.RevisionStatus{
 		run.Succeeded: store.RevisionApplied, run.Cancelled: store.RevisionCancelled,
 	}[result.Outcome], store.RevisionFailed)

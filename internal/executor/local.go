@@ -22,6 +22,9 @@ const pollInterval = 10 * time.Millisecond
 // ErrNotStarted means that no supervisor ever took up the run, so it did nothing.
 var ErrNotStarted = errors.New("the run was never started")
 
+// BuildPlaces starts the place of every run in Cloud Build, which is no machine's.
+const BuildPlaces = "cloudbuild/"
+
 // Local runs each job under a detached supervisor, in a folder below Dir.
 type Local struct {
 	Dir string

@@ -113,7 +113,7 @@ func (s *Service) addRevision(ctx context.Context, r Request, d *deployment, j j
 	rev := &revision{view: &configpb.Revision{
 		Name: fmt.Sprintf("%s/revisions/r-%d", name, d.detail.Revisions), CreateTime: now, UpdateTime: now, Action: action, State: configpb.Revision_APPLYING,
 		Blueprint:      &configpb.Revision_TerraformBlueprint{TerraformBlueprint: d.view.GetTerraformBlueprint()},
-		ServiceAccount: d.view.GetServiceAccount(), ImportExistingResources: d.view.GetImportExistingResources(), TfVersionConstraint: j.Version,
+		ServiceAccount: d.view.GetServiceAccount(), ImportExistingResources: d.view.GetImportExistingResources(), TfVersionConstraint: j.Version, WorkerPool: j.Pool,
 	}}
 	j.Deployment, j.Operation, j.Approval = d.detail.ID, op.view.GetName(), nil
 	j.Proposed = s.RoleOn(ctx, r.Caller, name) < access.Approver
@@ -269,7 +269,7 @@ func (s *Service) DeleteDeployment(ctx context.Context, r Request, name string, 
 		return nil, unmet("no configuration of this deployment was ever planned, so Kiso cannot destroy its resources; apply one, or set deletePolicy to ABANDON")
 	}
 	last := *d.detail.Planned
-	j := job{ID: store.NewID("j"), Source: last.Source, Work: last.Work, Authors: []string{r.Subject}, Server: r.Server}
+	j := job{ID: store.NewID("j"), Source: last.Source, Work: last.Work, Pool: d.view.GetWorkerPool(), Authors: []string{r.Subject}, Server: r.Server}
 	if j.Account, j.Planner, _, err = s.accounts(ctx, r.Caller, name, last.Account); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ import (
 func inherit(p *configpb.Preview, d *configpb.Deployment) {
 	p.ServiceAccount = cmp.Or(p.GetServiceAccount(), d.GetServiceAccount())
 	p.TfVersionConstraint, p.ArtifactsGcsBucket = cmp.Or(p.TfVersionConstraint, d.TfVersionConstraint), cmp.Or(p.ArtifactsGcsBucket, d.ArtifactsGcsBucket)
+	p.WorkerPool = cmp.Or(p.WorkerPool, d.WorkerPool)
 	if hasSource(p.GetTerraformBlueprint()) {
 		return
 	}
@@ -183,6 +184,7 @@ func (s *Service) runPreview(ctx context.Context, name string, detach <-chan str
 		return err
 	}
 	p.view.State, p.view.PreviewArtifacts = configpb.Preview_SUCCEEDED, &configpb.PreviewArtifacts{Artifacts: artifacts}
+	p.view.Build = r.buildID()
 	step, failure := configpb.PreviewOperationMetadata_SUCCEEDED, error(nil)
 	// A plan with error findings is still a plan; they stop its apply.
 	if p.detail = r.job; o.Plan == nil || o.Status == deploy.Failed {
@@ -201,7 +203,7 @@ func (s *Service) runPreview(ctx context.Context, name string, detach <-chan str
 		}
 	}
 	describe(op, func(m *configpb.OperationMetadata) {
-		m.ResourceMetadata = &configpb.OperationMetadata_PreviewMetadata{PreviewMetadata: &configpb.PreviewOperationMetadata{Step: step, Logs: p.view.GetLogs(), PreviewArtifacts: p.view.GetPreviewArtifacts()}}
+		m.ResourceMetadata = &configpb.OperationMetadata_PreviewMetadata{PreviewMetadata: &configpb.PreviewOperationMetadata{Step: step, Logs: p.view.GetLogs(), Build: p.view.GetBuild(), PreviewArtifacts: p.view.GetPreviewArtifacts()}}
 	})
 	finish(op, p.view, failure)
 	s.count(failure)

@@ -76,6 +76,8 @@ type job struct {
 	// Account applies, and Planner plans; they are emails.
 	Account string `json:"account,omitempty"`
 	Planner string `json:"planner,omitempty"`
+	// Pool is the workerPool that was asked for.
+	Pool string `json:"pool,omitempty"`
 	// Authors holds who asked for it, and who made the saved preview that it applies.
 	Authors []string `json:"authors"`
 	// Proposed says that whoever asked may not apply, so it needs approval whatever the settings become.

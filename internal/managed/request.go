@@ -56,8 +56,6 @@ var labelKey = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\p{Lm}\pN_-]*$`)
 
 func checkSpecification(spec specification) error {
 	switch {
-	case spec.GetWorkerPool() != "":
-		return invalid("workerPool is not supported: Kiso runs the engine itself")
 	case spec.GetProviderConfig().GetSourceType() != configpb.ProviderConfig_PROVIDER_SOURCE_UNSPECIFIED:
 		return invalid("providerConfig is not supported: providers come from the registry or the server's mirror")
 	case len(spec.GetLabels()) > maxLabels:
@@ -82,6 +80,10 @@ func (s *Service) newJob(ctx context.Context, r Request, owner string, spec spec
 	j := job{ID: store.NewID("j"), Work: deploy.Work{Version: spec.GetTfVersionConstraint()}, Authors: []string{r.Subject}, Server: r.Server}
 	if err := checkSpecification(spec); err != nil {
 		return j, err
+	}
+	j.Pool = spec.GetWorkerPool()
+	if _, err := s.poolFor(owner, j.Pool); err != nil {
+		return j, invalid("%v", err)
 	}
 	var (
 		needs access.Role

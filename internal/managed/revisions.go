@@ -167,7 +167,7 @@ func (s *Service) endRevision(ctx context.Context, r *runner, o *deploy.Outcome,
 	rejected := r.Approval != nil && r.Approval.By != "" && !r.Approval.Approved
 	r.Withdrawn = (rejected || status.Code(failure) == codes.Canceled) && o.Revision == nil && len(r.Imports) == 0
 	rev.detail, rev.view.ApplyResults, rev.view.UpdateTime, rev.view.StateDetail = r.job, results, timestamppb.Now(), ""
-	rev.view.State = configpb.Revision_APPLIED
+	rev.view.State, rev.view.Build = configpb.Revision_APPLIED, r.buildID()
 	step := configpb.DeploymentOperationMetadata_SUCCEEDED
 	if failure != nil {
 		rev.view.State, rev.view.ErrorCode, rev.view.StateDetail = configpb.Revision_FAILED, configpb.Revision_APPLY_BUILD_RUN_FAILED, status.Convert(failure).Message()
@@ -176,7 +176,7 @@ func (s *Service) endRevision(ctx context.Context, r *runner, o *deploy.Outcome,
 	describe(op, func(m *configpb.OperationMetadata) {
 		metadata := deploymentStep(step, rev.view.GetLogs())
 		metadata.DeploymentMetadata.ApplyResults, metadata.DeploymentMetadata.ApplyResultsAvailable = results, true
-		m.ResourceMetadata = metadata
+		metadata.DeploymentMetadata.Build, m.ResourceMetadata = rev.view.GetBuild(), metadata
 	})
 	s.count(failure)
 	var changed []storable

@@ -149,7 +149,7 @@ func (s *Service) accounts(ctx context.Context, c access.Caller, name, requested
 	}
 	planner, allowed := settings.ServiceAccounts[account]
 	switch {
-	case requested == "" && s.Impersonate == nil: // a sandbox has no accounts
+	case requested == "" && s.Impersonate == nil && s.Builds == nil: // a sandbox has no accounts
 	case !emailPattern.MatchString(account):
 		return "", "", 0, invalid("serviceAccount must be projects/PROJECT/serviceAccounts/EMAIL, not %q", requested)
 	case !allowed && c.RoleOn("") < access.Admin:

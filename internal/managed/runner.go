@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"cloud.google.com/go/config/apiv1/configpb"
@@ -24,6 +25,8 @@ type runner struct {
 	s           *Service
 	name        string // of the revision or preview
 	openNetwork bool
+	inBuilds    bool
+	build       atomic.Pointer[string]
 	// service has the job's executor, but no credentials.
 	service *deploy.Service
 	log     *jobLog
@@ -42,6 +45,9 @@ func (s *Service) newRunner(ctx context.Context, name string, j job, detach <-ch
 			box.Project, cfg.Sandbox = projectOf(r.name), &box
 		}
 	})
+	if err := r.chooseExecutor(ctx); err != nil {
+		return nil, err
+	}
 	r.log, err = s.openLog(ctx, j.ID)
 	return r, err
 }
@@ -91,9 +97,10 @@ func (r *runner) showStep(ctx context.Context, step string) error {
 	}
 	describe(op, func(m *configpb.OperationMetadata) {
 		m.StatusMessage, m.ResourceMetadata = "", deploymentStep(configpb.DeploymentOperationMetadata_DeploymentStep(configpb.DeploymentOperationMetadata_DeploymentStep_value[name]), logs)
+		m.GetDeploymentMetadata().Build = r.buildID()
 		if isPreview(r.name) {
 			m.ResourceMetadata = &configpb.OperationMetadata_PreviewMetadata{PreviewMetadata: &configpb.PreviewOperationMetadata{
-				Step: configpb.PreviewOperationMetadata_PreviewStep(configpb.PreviewOperationMetadata_PreviewStep_value[name]), Logs: logs,
+				Step: configpb.PreviewOperationMetadata_PreviewStep(configpb.PreviewOperationMetadata_PreviewStep_value[name]), Logs: logs, Build: r.buildID(),
 			}}
 		}
 	})
@@ -115,10 +122,15 @@ func (r *runner) pipeline(ctx context.Context, account, root string) (*deploy.Ho
 			}
 		}
 	}
+	pool, err := r.s.poolFor(r.name, r.Pool)
+	if err != nil && !r.begun(ctx) {
+		return nil, err
+	}
 	confinement := r.s.Confinement
 	confinement.OpenNetwork = r.openNetwork
 	service := r.service.With(func(cfg *deploy.Config) {
 		cfg.Commit, cfg.Env, cfg.Confinement, cfg.ReadOnly = r.Source.Commit, env, &confinement, account != r.Account
+		cfg.Executor = r.executor(account, pool)
 	})
 	return service.Hosted(context.WithoutCancel(ctx), deploy.Submission{Work: r.Work, Deployment: r.Deployment, Root: root, Dir: r.Source.Dir})
 }

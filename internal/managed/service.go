@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/kiso-iac/kiso/internal/deploy"
+	"github.com/kiso-iac/kiso/internal/executor/cloudbuild"
 	"github.com/kiso-iac/kiso/internal/objects"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/source"
@@ -34,6 +35,8 @@ type Config struct {
 	Confinement   run.Confinement
 	// Impersonate returns a short-lived access token for a service account. It is nil in a sandbox.
 	Impersonate func(ctx context.Context, email string) (string, error)
+	// Builds, if set, has every run in Cloud Build. Impersonate is then nil.
+	Builds *cloudbuild.Service
 	// Workers is how many runs this process has at once; with 0, others have them all.
 	Workers int
 	// RollingBack, if set, is told before a stack of a repository returns to an old revision.

@@ -30,6 +30,8 @@ type Result struct {
 	ProviderLock string `json:"provider_lock,omitempty"`
 	// Began is whether the engine's apply was started. If not, nothing changed.
 	Began bool `json:"began,omitempty"`
+	// Lost says that the run's machine ended without a report, so nobody knows how far the apply came.
+	Lost bool `json:"lost,omitempty"`
 	// Strays are the resources that may exist without being in state, in the order that they were begun.
 	Strays []Stray `json:"strays,omitempty"`
 	// Holder describes the backend's lock, if OpUnlock found one.

@@ -178,6 +178,8 @@ type Confinement struct {
 	Bubblewrap string `json:"bubblewrap,omitempty"`
 	// OpenNetwork lets the engine connect anywhere, without the supervisor's proxy.
 	OpenNetwork bool `json:"open_network,omitempty"`
+	// OwnMachine says that the machine is the run's alone, as in a build, so its metadata server holds the run's credentials.
+	OwnMachine bool `json:"own_machine,omitempty"`
 	// Providers are the ones allowed, as NAMESPACE/TYPE or HOST/NAMESPACE/TYPE, where * is any part.
 	// Without a host they mean the public registries. None is allowed by default.
 	Providers []string `json:"providers,omitempty"`

@@ -21,6 +21,7 @@ import (
 	"github.com/kiso-iac/kiso/internal/access"
 	"github.com/kiso-iac/kiso/internal/api"
 	"github.com/kiso-iac/kiso/internal/deploy"
+	"github.com/kiso-iac/kiso/internal/executor/cloudbuild"
 	"github.com/kiso-iac/kiso/internal/jail"
 	"github.com/kiso-iac/kiso/internal/managed"
 	"github.com/kiso-iac/kiso/internal/objects"
@@ -48,6 +49,8 @@ type Config struct {
 	LocalSources bool
 	// Unconfined accepts callers from other machines even without bubblewrap.
 	Unconfined bool
+	// Builds is nil unless runs happen in Cloud Build.
+	Builds *cloudbuild.Config
 	// Watch is nil unless the server acts on a repository.
 	Watch *Watch
 	// DriftInterval is how often each deployment is checked for drift, or 0. DriftWebhook is told of any.
@@ -175,7 +178,7 @@ func (s *Server) confine(ctx context.Context, loopback bool) (run.Confinement, e
 		}
 	}
 	var err error
-	if c.Bubblewrap, err = jail.Find(ctx); err != nil {
+	if c.Bubblewrap, err = jail.Find(ctx); err != nil && s.cfg.Builds == nil { // a build runs none of its code here
 		if (!loopback || s.cfg.URL != "") && !s.cfg.Unconfined {
 			return c, &run.Diagnostic{
 				Summary: "Without bubblewrap, any caller's plan could read this server's data and credentials", Detail: err.Error(),
@@ -218,7 +221,12 @@ func (s *Server) open(ctx context.Context, confinement run.Confinement, afterDra
 		PreviewTTL: cfg.Deploy.PreviewTTL, LogTTL: cfg.LogTTL, Log: cfg.Log,
 		Sources: &source.Fetcher{Objects: buckets, Hosts: cfg.Hosts, AllowLocal: cfg.LocalSources},
 	}
-	if cfg.Deploy.Sandbox == nil {
+	if cfg.Builds != nil {
+		if parts.Builds, err = cloudbuild.Open(ctx, *cfg.Builds, oauth2.ReuseTokenSource(nil, ownCredentials{}), cfg.Log); err != nil {
+			return err
+		}
+		s.onStop(parts.Builds.Close)
+	} else if cfg.Deploy.Sandbox == nil {
 		accounts := managed.Impersonator{Client: oauth2.NewClient(ctx, oauth2.ReuseTokenSource(nil, ownCredentials{})), Endpoint: "https://iamcredentials.googleapis.com"}
 		parts.Impersonate, parts.Sources.Google = accounts.Token, accounts.As
 	}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/kiso-iac/kiso/internal/broker"
 	"github.com/kiso-iac/kiso/internal/engine"
+	"github.com/kiso-iac/kiso/internal/jail"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/tfconfig"
 	"github.com/kiso-iac/kiso/internal/tfstate"
@@ -78,8 +80,6 @@ func (s *supervisor) withoutBroker(reason error) {
 func (s *supervisor) whyNoBroker(modules []*tfconfig.Module) error {
 	cfg := s.spec.Config
 	switch {
-	case s.confined():
-		return errors.New("a server's providers must stay inside their run's isolation")
 	case !cfg.Engine.AtLeast("1.3.0"):
 		return fmt.Errorf("it is untested with %s", cfg.Engine)
 	case cfg.Backend.Type == "cloud" || cfg.Backend.Type == "remote":
@@ -114,7 +114,7 @@ func (s *supervisor) chooseGoogle(ctx context.Context, modules []*tfconfig.Modul
 		return nil, errors.ErrUnsupported
 	}
 	address, constraints := googleRequirement(modules, cfg.Engine.Kind)
-	if address == "" {
+	if address == "" || s.confined() && s.allowProvider(address) != nil {
 		return nil, errors.ErrUnsupported
 	}
 	return s.spec.Mirror.Choose(ctx, cfg.Engine.Kind, s.work.dir(), address, constraints)
@@ -146,7 +146,7 @@ func (s *supervisor) newBrokerage(ctx context.Context, modules []*tfconfig.Modul
 	if len(google) != 1 {
 		return nil, fmt.Errorf("the stack uses %d providers named %s", len(google), googleProvider)
 	}
-	provider, err := s.spec.Mirror.Installed(s.work.dir(), google[0])
+	provider, err := s.installedGoogle(ctx, google[0])
 	if err != nil {
 		return nil, err
 	}
@@ -163,11 +163,33 @@ func (s *supervisor) newBrokerage(ctx context.Context, modules []*tfconfig.Modul
 			b.usage.Scan(text)
 		}
 	}
-	cache := filepath.Join(s.spec.Mirror.CacheDir, "schemas")
-	if b.schema, err = broker.LoadSchema(ctx, cache, provider.Hash, broker.Program{Path: provider.Program, Sockets: s.work.tmp()}); err != nil {
+	if b.schema, err = s.loadSchema(ctx, provider); err != nil {
 		return nil, err
 	}
 	return b, nil
+}
+
+// installedGoogle returns the package that the broker is to start. A confined
+// run's folder is its author's, so there only the mirror's own will do.
+func (s *supervisor) installedGoogle(ctx context.Context, locked engine.LockedProvider) (*engine.Package, error) {
+	if s.confined() {
+		return s.spec.Mirror.Own(ctx, s.spec.Config.Engine.Kind, locked)
+	}
+	return s.spec.Mirror.Installed(s.work.dir(), locked)
+}
+
+// loadSchema reads the cache, which no jail can see. What fills it for a jailed
+// run is a provider in a jail of its own, with no network and nothing of the run.
+func (s *supervisor) loadSchema(ctx context.Context, provider *engine.Package) (*broker.Schema, error) {
+	program := broker.Program{Path: provider.Program, Sockets: filepath.Join(s.work.root, "schema")}
+	if err := os.MkdirAll(program.Sockets, 0o700); err != nil {
+		return nil, err
+	}
+	if s.jailed() {
+		j := jail.Jail{Bubblewrap: s.spec.Confinement.Bubblewrap, Dir: program.Sockets, Writable: []string{program.Sockets}, ReadOnly: s.mirror}
+		program.Command = func(ctx context.Context) (*exec.Cmd, error) { return j.Command(ctx, program.Path) }
+	}
+	return broker.LoadSchema(ctx, filepath.Join(s.spec.Mirror.CacheDir, "schemas"), provider.Hash, program)
 }
 
 // fitTo prepares for a plan or an apply that starts from the given state.
@@ -186,18 +208,18 @@ func (s *supervisor) fitTo(state *tfstate.State) {
 	}
 }
 
-// listenBroker returns the broker for a command, or nil if it has none.
-func (s *supervisor) listenBroker(c command) (*broker.Broker, error) {
+// brokerFor describes a command's broker, or returns nil if it has none.
+func (s *supervisor) brokerFor(c command) *broker.Options {
 	b := s.brokerage
 	if b == nil || c.purpose != forRun {
-		return nil, nil
+		return nil
 	}
-	return broker.Listen(broker.Options{
+	return &broker.Options{
 		Address: b.provider.Address, Schema: b.schema,
 		Program: broker.Program{Path: b.provider.Program, Dir: s.work.dir(), Env: s.commandEnv(c), Sockets: s.work.tmp()},
 		// A plan only reads, so there a cancel need not wait.
 		Eager: c.args[0] == "plan" || c.args[0] == "apply", Drain: c.args[0] == "apply",
-	})
+	}
 }
 
 const providerCrashed = "The Google provider crashed"

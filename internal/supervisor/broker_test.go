@@ -40,7 +40,7 @@ func TestWhyNoBroker(t *testing.T) {
 		{"data.external.a", `data "external" "a" {}`, nil},
 		{"could not be read", `resource "a" {`, nil},
 		{"could not be read", `module "a" { source = "./missing" }`, nil},
-		{"isolation", "", func(s *supervisor) { s.spec.Confinement = &run.Confinement{} }},
+		{"", "", func(s *supervisor) { s.spec.Confinement = &run.Confinement{} }},
 		{"untested", "", func(s *supervisor) { s.spec.Config.Engine.Version = "1.2.9" }},
 		{"elsewhere", "", func(s *supervisor) { s.spec.Config.Backend.Type = "cloud" }},
 		{"TF_REATTACH_PROVIDERS", "", func(s *supervisor) { s.env = []string{"TF_REATTACH_PROVIDERS={}"} }},

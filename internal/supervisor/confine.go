@@ -74,7 +74,8 @@ func (s *supervisor) confinedEnv(p purpose) []string {
 		path = jail.Path
 	}
 	env := filterEnv(func(name string) bool {
-		return name == "LANG" || name == "TZ" || isCredential(name) && s.spec.Sandbox == nil && p != forProviders
+		credential := isCredential(name) || name == "GCE_METADATA_HOST" && s.spec.Confinement.OwnMachine
+		return name == "LANG" || name == "TZ" || credential && s.spec.Sandbox == nil && p != forProviders
 	})
 	env = slices.Concat(env, s.runEnv(), []string{"PATH=" + path})
 	if p == forProviders {
@@ -155,7 +156,7 @@ func (s *supervisor) engineCommand(c command) (cmd *exec.Cmd, started func(), er
 		cmd.Dir = dir
 		return cmd, func() {}, nil
 	}
-	j := jail.Jail{Bubblewrap: s.spec.Confinement.Bubblewrap, OpenNetwork: !s.offline(), Dir: dir, Writable: []string{dir}, Doors: s.work.doors(c.purpose)}
+	j := jail.Jail{Bubblewrap: s.spec.Confinement.Bubblewrap, OpenNetwork: !s.offline(), Dir: dir, Writable: []string{dir}, Doors: s.work.doors(c.purpose), Broker: c.broker}
 	if c.purpose != forProviders {
 		// The engine can change what these folders hold, but cannot swap them for links.
 		j.Writable = []string{s.work.src(), s.work.home(), s.work.tmp()}
@@ -192,8 +193,14 @@ func (s *supervisor) engineCommand(c command) (cmd *exec.Cmd, started func(), er
 func (s *supervisor) interrupt(pid int) {
 	if !s.jailed() {
 		send(pid, syscall.SIGINT)
-	} else if pipe, err := os.OpenFile(s.dir.Path(fileInterrupt), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-		_, _ = pipe.Write([]byte{0}) // it may have just exited
+		return
+	}
+	order := jail.Stop
+	if s.spec.Sandbox != nil && s.gateway == nil {
+		order = jail.Abandon // the sandbox died with an earlier supervisor, so no call can finish
+	}
+	if pipe, err := os.OpenFile(s.dir.Path(fileInterrupt), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+		_, _ = pipe.Write([]byte{order}) // it may have just exited
 		pipe.Close()
 	}
 }

@@ -38,7 +38,7 @@ func (s *supervisor) requireCredentials(ctx context.Context, modules []*tfconfig
 	if s.spec.Sandbox != nil || s.spec.Op != run.OpPlan || given || !needed {
 		return nil
 	}
-	if s.confined() {
+	if s.confined() && !s.spec.Confinement.OwnMachine {
 		// The default credentials are the server's own, which a run never gets.
 		return &run.Diagnostic{Summary: noCredentials, Next: signInOnServer}
 	}

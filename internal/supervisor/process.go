@@ -33,6 +33,8 @@ type command struct {
 	tick func()
 	// tidy commands collect what a run left, so a cancel does not stop them.
 	tidy bool
+	// broker is the file of the one that the command's jail serves. Only start sets it.
+	broker *os.File
 }
 
 func (c command) errFile() string { return c.out + ".err" }
@@ -71,7 +73,7 @@ func (s *supervisor) exec(ctx context.Context, c command) (int, error) {
 	}
 	if crash != nil && status == exitFailure {
 		s.crashed = true
-		return status, crashDiagnostic(crash)
+		return status, cmp.Or[error](s.sweep(), crashDiagnostic(crash))
 	}
 	return status, s.sweep()
 }
@@ -86,14 +88,33 @@ func (s *supervisor) start(c command) (_ *exec.Cmd, release func() *broker.Crash
 	if err != nil {
 		return nil, nil, err
 	}
-	b, err := s.listenBroker(c)
-	if b == nil {
-		defer lock.Close()
+	options := s.brokerFor(c)
+	if options != nil && !s.jailed() {
+		return s.startBrokered(c, lock, *options)
+	}
+	defer lock.Close()
+	release = func() *broker.Crash { return nil }
+	if options != nil {
+		// The jail serves it, so the providers have the engine's files, network, lock and end.
+		handover, err := broker.HandOver(*options, string(s.dir))
 		if err != nil {
 			return nil, nil, err
 		}
-		cmd, err := s.startEngine(c, lock)
-		return cmd, func() *broker.Crash { return nil }, err
+		c.broker, release = handover.File, handover.Close
+	}
+	cmd, err := s.startEngine(c, lock)
+	if err != nil {
+		_ = release() // it has started no provider
+		return nil, nil, err
+	}
+	return cmd, release, nil
+}
+
+// startBrokered is start with the broker in this process. It takes over the lock.
+func (s *supervisor) startBrokered(c command, lock *os.File, options broker.Options) (_ *exec.Cmd, release func() *broker.Crash, err error) {
+	b, err := broker.Listen(options)
+	if err != nil {
+		return nil, nil, errors.Join(err, lock.Close())
 	}
 	release = func() *broker.Crash {
 		defer lock.Close()

@@ -1,0 +1,58 @@
+package managed
+
+import (
+	"context"
+	"errors"
+	"path"
+	"strings"
+
+	"github.com/kiso-iac/kiso/internal/deploy"
+	"github.com/kiso-iac/kiso/internal/executor"
+	"github.com/kiso-iac/kiso/internal/executor/cloudbuild"
+)
+
+// poolFor returns the private pool for a run under a name, given its workerPool.
+func (s *Service) poolFor(name, asked string) (string, error) {
+	switch {
+	case s.Builds != nil:
+		return s.Builds.Pool(projectOf(name), path.Base(locationOf(name)), asked)
+	case asked != "":
+		return "", errors.New("workerPool is not supported: Kiso runs the engine itself, unless it is started with --executor cloudbuild")
+	}
+	return "", nil
+}
+
+// chooseExecutor has a job's runs happen in builds, if this worker's do. An apply that has begun stays where it is.
+func (r *runner) chooseExecutor(ctx context.Context) error {
+	begun, err := r.s.applying(ctx, r.job)
+	if err != nil {
+		return err
+	}
+	r.inBuilds = r.s.Builds != nil
+	if begun != nil {
+		if r.inBuilds = strings.HasPrefix(begun.Place, executor.BuildPlaces); r.inBuilds && r.s.Builds == nil {
+			return errors.New("its apply is in Cloud Build, which only a worker with --executor cloudbuild can follow")
+		}
+	}
+	r.service = r.service.With(func(cfg *deploy.Config) { cfg.Executor = r.executor(r.Planner, "") })
+	return nil
+}
+
+// executor returns nil for the local one.
+func (r *runner) executor(account, pool string) deploy.Executor {
+	if !r.inBuilds {
+		return nil
+	}
+	return r.s.Builds.Executor(cloudbuild.Target{
+		Deployment: r.Deployment, Project: projectOf(r.name), Region: path.Base(locationOf(r.name)), Account: account, Pool: pool,
+		Scratch: r.s.scratch(), Found: func(build string) { r.build.Store(&build) },
+	})
+}
+
+// buildID returns that of the job's latest build, or "".
+func (r *runner) buildID() string {
+	if id := r.build.Load(); id != nil {
+		return *id
+	}
+	return ""
+}
