@@ -149,7 +149,7 @@ func (a *app) openJob(ctx context.Context, here place, o *options, job gitops.Jo
 	if err := service.Pull(ctx, job.Bucket); err != nil {
 		return nil, errors.Join(err, service.Close())
 	}
-	p := service.Pipeline(job.Repo, deploy.Options{Mode: run.Mode{Destroy: job.Destroy}, Env: envVars(), Jobs: o.jobs, Policy: policy})
+	p := service.Pipeline(job.Repo, deploy.Options{Mode: run.Mode{Destroy: job.Destroy}, Env: envVars(), Jobs: o.jobs, Policy: policy, Proceed: job.Proceed})
 	return sharing{p, func() error {
 		return service.Push(context.WithoutCancel(ctx), job.Bucket, func(env string) bool { return gitops.EnvironmentOf(env) == job.Environment })
 	}}, nil

@@ -40,6 +40,9 @@ func (p *Pipeline) applyOutcome(ctx context.Context, o *Outcome) error {
 	if err := p.protectStateBuckets(ctx, o, func(*stack.Stack) bool { return false }); err != nil {
 		return err
 	}
+	if err := p.opts.Permit(ctx, o.Name); err != nil {
+		return err
+	}
 	revision, state, err := p.applyPreview(ctx, o, p.ephemeralEnv(o.Preview.Config.Inputs))
 	p.remember(o.Name, state)
 	if o.Revision = revision; revision != nil {

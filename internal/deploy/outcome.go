@@ -75,6 +75,10 @@ func (o *Outcome) Finish(err error) {
 		o.hold(Waiting, wait.reason)
 		return
 	}
+	if reason, ok := errors.AsType[Halted](err); ok {
+		o.hold(Skipped, string(reason))
+		return
+	}
 	if stale, ok := errors.AsType[*StaleError](err); ok {
 		o.Stale = stale.Reason
 	}

@@ -25,6 +25,21 @@ type Options struct {
 	DataDir string
 	// Policy is what plans are checked against, beyond the rules.
 	Policy Policy
+	// Proceed, if set, is asked just before each stack's apply, from any goroutine. A Halted skips the stack.
+	Proceed func(ctx context.Context, stack string) error
+}
+
+// Halted is the reason why a stack that passed its review is not applied after all.
+type Halted string
+
+func (h Halted) Error() string { return string(h) }
+
+// Permit asks Proceed.
+func (o Options) Permit(ctx context.Context, stack string) error {
+	if o.Proceed == nil {
+		return nil
+	}
+	return o.Proceed(ctx, stack)
 }
 
 // Pipeline takes a repository's stacks through a Service.

@@ -89,7 +89,7 @@ func (p *Pipeline) tryPlan(ctx context.Context, o *Outcome, before Earlier, forA
 
 // lacksState recognises the gcs backend's init failing to create a missing state, which it first locks.
 func lacksState(err error) bool {
-	return err != nil && strings.Contains(err.Error(), ".tflock") && strings.Contains(err.Error(), "storage.objects.create")
+	return err != nil && strings.Contains(err.Error(), ".tflock") && (strings.Contains(err.Error(), "storage.objects.create") || strings.Contains(err.Error(), "Error 403"))
 }
 
 func (p *Pipeline) draftPlan(ctx context.Context, t *Target, before Earlier, kind engine.Kind) (*draft, error) {

@@ -42,6 +42,8 @@ type Job struct {
 	Destroy bool
 	// Reviewed has the IDs of the previews that were reviewed for these very files, by stack.
 	Reviewed map[string]string
+	// Proceed is for the pipeline's options.
+	Proceed func(ctx context.Context, stack string) error
 }
 
 // Agent acts on one repository.

@@ -231,3 +231,24 @@ func TestOnlyAnApprovalTakesACode(t *testing.T) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
+
+func TestAStackThatWaitsItsTurnIsStillStopped(t *testing.T) {
+	for verdict, meanwhile := range map[string]func(*world){
+		"frozen": func(w *world) {
+			w.must(NewLedger(w.history, "dev").Give(w.t.Context(), Order{Verb: Freeze, By: "ops"}))
+		},
+		"takes over": func(w *world) {
+			w.push("env/dev", devStack, "0")
+			w.build("env/dev", "No changes")
+		},
+	} {
+		t.Run(verdict, func(t *testing.T) {
+			w := newWorld(t, "")
+			w.build("env/dev", "Applied")
+			w.push("env/dev", devStack, "2")
+			w.afterReview = func() { meanwhile(w) }
+			w.build("env/dev", verdict)
+			w.wantApplied(devStack, "0")
+		})
+	}
+}

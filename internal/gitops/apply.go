@@ -112,6 +112,7 @@ func (w *work) deploy(ctx context.Context, pr *forge.PullRequest, tree string, p
 	if g == nil {
 		return err
 	}
+	w.job.Proceed = g.proceed
 	if err := w.choose(ctx); err != nil {
 		return err
 	}

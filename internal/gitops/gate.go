@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/kiso-iac/kiso/internal/deploy"
 	"github.com/kiso-iac/kiso/internal/forge"
@@ -22,7 +23,8 @@ type gate struct {
 	// begun has those that an earlier attempt at this commit was applying.
 	begun map[string]plan.Digest
 
-	// The rest is why it stopped.
+	// mu is held while the gate is asked. The rest is why it stopped.
+	mu      sync.Mutex
 	held    map[string]plan.Digest
 	unseen  []*deploy.Outcome
 	freeze  *Order
@@ -88,6 +90,8 @@ func (g *gate) review(ctx context.Context, p Pipeline) deploy.Review {
 		if len(planned) == 0 {
 			return nil
 		}
+		g.mu.Lock()
+		defer g.mu.Unlock()
 		pass, err := g.judge(ctx, p, planned)
 		if g.fault = errors.Join(g.fault, err); !pass {
 			return errStopped
@@ -110,11 +114,8 @@ func (g *gate) judge(ctx context.Context, p Pipeline, planned []*deploy.Outcome)
 	freezes, digests := frozen(orders), map[string]plan.Digest{}
 	pass = true
 	for _, o := range planned {
-		for _, name := range []string{"", o.Name} {
-			if freeze, ok := freezes[name]; ok {
-				g.freeze = &freeze
-				return false, nil
-			}
+		if g.stoppedBy(freezes, o.Name) {
+			return false, nil
 		}
 		if digests[o.Name], err = p.Digest(ctx, o); err != nil {
 			return false, err
@@ -140,6 +141,34 @@ func (g *gate) judge(ctx context.Context, p Pipeline, planned []*deploy.Outcome)
 	}
 	err = g.record(ctx)
 	return err == nil, err
+}
+
+func (g *gate) stoppedBy(freezes map[string]Order, stack string) bool {
+	for _, name := range []string{"", stack} {
+		if freeze, ok := freezes[name]; ok {
+			g.freeze = &freeze
+			return true
+		}
+	}
+	return false
+}
+
+// proceed stops the stacks that still wait their turn when a freeze comes, or a newer commit's run begins.
+func (g *gate) proceed(ctx context.Context, stack string) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	orders, ordersErr := g.book.orders(ctx)
+	latest, progressErr := g.book.progress(ctx)
+	if err := errors.Join(ordersErr, progressErr); err != nil {
+		return err
+	}
+	if g.stoppedBy(frozen(orders), stack) {
+		return deploy.Halted("frozen by " + g.freeze.By)
+	}
+	if newest := latest.newest(); latest.ID != g.lastSeen && newest != "" && !g.Mirror.contains(ctx, g.job.Commit, newest) {
+		return deploy.Halted(fmt.Sprintf("the newer commit %.8s takes over", newest))
+	}
+	return nil
 }
 
 // differences returns nil for a plan that may be applied.

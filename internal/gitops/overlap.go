@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
 	"slices"
 
 	"github.com/kiso-iac/kiso/internal/deploy"
@@ -12,8 +11,8 @@ import (
 	"github.com/kiso-iac/kiso/internal/store"
 )
 
-// Builds of one branch can run at once. The gate stops the older before it begins to apply, but
-// once past that it may change a stack which the newer has just found unchanged. Each notices the
+// Builds of one branch can run at once. The gate stops the older before each apply, but one
+// that is under way may change a stack which the newer has just found unchanged. Each notices the
 // other's records in the ledger, so that the newer commit has the last word.
 
 // settle deploys an environment, and again for as long as another run's applies overlapped.

@@ -37,8 +37,8 @@ type world struct {
 
 	// cloud has the text of each stack's main.tf, as it was last applied.
 	cloud map[string]string
-	// afterPlan and beforeApply run once each, at those moments.
-	afterPlan, beforeApply func()
+	// afterPlan, afterReview and beforeApply run once each, at those moments.
+	afterPlan, afterReview, beforeApply func()
 }
 
 const (
@@ -247,9 +247,10 @@ func (p pipeline) apply(outcomes []*deploy.Outcome, review deploy.Review) error 
 	if err := review(outcomes); err != nil {
 		return err
 	}
-	once(&p.beforeApply)
+	once(&p.afterReview)
 	for _, o := range outcomes {
-		if o.Status == deploy.Planned {
+		if o.Finish(p.job.Proceed(p.t.Context(), o.Name)); o.Status == deploy.Planned {
+			once(&p.beforeApply)
 			o.Status, o.Revision = deploy.Applied, &store.Revision{}
 			if p.cloud[o.Name] = p.wanted(o.Name); p.job.Destroy {
 				delete(p.cloud, o.Name)

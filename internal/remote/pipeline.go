@@ -196,6 +196,11 @@ func (p *Pipeline) start(ctx context.Context, o *deploy.Outcome, path string, re
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if _, applying := request.(api.ApplyRequest); applying {
+		if err := p.Options.Permit(ctx, o.Name); err != nil {
+			return err
+		}
+	}
 	keep := context.WithoutCancel(ctx)
 	var made api.Named
 	if err := p.Call(keep, http.MethodPost, path, request, &made); err != nil {

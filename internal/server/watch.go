@@ -57,7 +57,7 @@ func (s *Server) watch(ctx context.Context, tokens *access.Tokens, inside http.R
 			return remote.Open(ctx, remote.Config{
 				Client: clients[job.Review], Location: w.Location, ServiceAccount: w.Accounts[job.Environment], Rehearsal: s.cfg.Deploy.Sandbox != nil,
 				Repository: w.Name, Repo: job.Repo, Commit: job.Commit, PullRequest: job.PullRequest, Reviewed: job.Reviewed,
-				Options: deploy.Options{Jobs: max(s.cfg.Workers, minJobs), Mode: run.Mode{Destroy: job.Destroy}}, Observe: func(string, run.Event) {},
+				Options: deploy.Options{Jobs: max(s.cfg.Workers, minJobs), Mode: run.Mode{Destroy: job.Destroy}, Proceed: job.Proceed}, Observe: func(string, run.Event) {},
 			}), nil
 		},
 	}
