@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/kiso-iac/kiso/internal/deploy"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/stack"
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 func (a *app) applyCommand() *cobra.Command {
@@ -81,14 +83,33 @@ func (a *app) applyPreview(ctx context.Context, path string, o *options, id stri
 		return err
 	}
 	defer s.Close()
+	p := a.presenter(o, &selection{})
+	review := p.review(ctx, "Apply")
 	// A preview that cannot be read is for the apply to explain.
 	if e, err := s.EntryOf(ctx, id); err == nil {
-		if err := s.guardStacks(slices.DeleteFunc(slices.Clone(s.repo.Stacks), func(st *stack.Stack) bool { return st.Name != e.Preview.Stack })); err != nil {
+		env, err := s.environmentOf(ctx, e.Preview)
+		if err := cmp.Or(err, s.guard(env)); err != nil {
 			return err
 		}
+		if e.Preview.RollbackOf != "" {
+			review = a.freezing(ctx, s, env, e.Preview.RollbackOf, review)
+		}
 	}
-	p := a.presenter(o, &selection{})
-	return p.concludeOne(s.ApplyPreview(ctx, id, s.path, o.env, p.review(ctx, "Apply")))
+	return p.concludeOne(s.ApplyPreview(ctx, id, s.path, o.env, review))
+}
+
+// environmentOf returns that of a preview's stack, which may have left the repository.
+func (s *session) environmentOf(ctx context.Context, p *store.Preview) (string, error) {
+	if i := slices.IndexFunc(s.repo.Stacks, func(st *stack.Stack) bool { return st.Name == p.Stack }); i >= 0 {
+		return s.repo.Stacks[i].Environment, nil
+	}
+	removed, err := s.Removed(ctx, s.repo.Root, "")
+	for _, r := range removed {
+		if r.Name == p.Stack {
+			return r.Deployment.Environment, nil
+		}
+	}
+	return "", err
 }
 
 // concludeOne is conclude for a single stack, or for an error before there was one.
