@@ -50,9 +50,7 @@ func (o *options) addStackFlags(cmd *cobra.Command) {
 	f.StringArrayVar(&o.backendConfig, "backend-config", nil, "complete the backend block with `K=V` or a file")
 	f.DurationVar(&o.lockTimeout, "lock-timeout", 10*time.Second, "how long to wait for the backend's lock")
 	f.BoolVar(&o.allowSideEffects, "allow-side-effects", false, "let a rehearsal run provisioners, external programs and other providers")
-	f.BoolVar(&o.broker, "broker", false, "use the provider broker in a real apply too, and say whether each run has it")
-	f.BoolVar(&o.noBroker, "no-broker", false, "let the engine start the Google provider itself")
-	cmd.MarkFlagsMutuallyExclusive("broker", "no-broker")
+	o.brokerFlags(cmd)
 	cmd.ValidArgsFunction = completeStacks
 	_ = cmd.RegisterFlagCompletionFunc("env", completeEnvironments) // fails only for an unknown flag
 }
@@ -161,4 +159,10 @@ func (o *options) absBackendConfig() ([]string, error) {
 		args = append(args, arg)
 	}
 	return args, nil
+}
+
+func (o *options) brokerFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.broker, "broker", false, "use the provider broker in a real apply too, and say whether each run has it")
+	cmd.Flags().BoolVar(&o.noBroker, "no-broker", false, "let the engine start the Google provider itself")
+	cmd.MarkFlagsMutuallyExclusive("broker", "no-broker")
 }

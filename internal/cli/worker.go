@@ -22,6 +22,7 @@ type process struct {
 
 func (p *process) addFlags(cmd *cobra.Command) {
 	p.store.addPlace(cmd)
+	p.options.brokerFlags(cmd)
 	p.builds.add(cmd)
 	f := cmd.Flags()
 	f.BoolVar(&p.options.sandbox, "sandbox", false, "make every run a rehearsal")
