@@ -17,7 +17,7 @@ import (
 )
 
 // tools are the programs under measurement.
-type tools struct{ kiso, engine, mirror, terragrunt string }
+type tools struct{ kiso, engine, mirror, terragrunt, postgres string }
 
 // resolve makes the paths absolute, since commands run in other folders.
 func (t *tools) resolve() (err error) {

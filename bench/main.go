@@ -38,6 +38,8 @@ var entries = []entry{
 	{"memory-large", 1, measureLargeMemory},
 	{"server", 9, measureServer},
 	{"since", 7, measureSince},
+	{"fleet", 1000, measureFleet()},
+	{"fleet-plain", 100, measureFleet("--no-broker")},
 }
 
 func main() {
@@ -46,6 +48,7 @@ func main() {
 	flag.StringVar(&tools.engine, "engine", "tofu", "the engine's name or `path`")
 	flag.StringVar(&tools.mirror, "mirror", ".tools/providers/plugins", "an unpacked mirror's `folder`, with the google provider")
 	flag.StringVar(&tools.terragrunt, "terragrunt", ".tools/terragrunt/bin/terragrunt", "Terragrunt's `path`, for the entry many")
+	flag.StringVar(&tools.postgres, "postgres", ".tools/postgresql/bin", "the `folder` of PostgreSQL's programs, for the entries fleet")
 	only := flag.String("only", "", "run only these `entries`, separated by commas: "+names())
 	runs := flag.Int("runs", 0, "how many runs each median is of (default: each entry's own)")
 	flag.Parse()

@@ -97,9 +97,13 @@ func sample(pid int) memory {
 	return m
 }
 
-func highWater(pid string) float64 {
+func highWater(pid string) float64 { return mebibytesOf(pid, "VmHWM:") }
+
+func resident(pid int) float64 { return mebibytesOf(strconv.Itoa(pid), "VmRSS:") }
+
+func mebibytesOf(pid, field string) float64 {
 	var kib float64
-	_, rest, _ := strings.Cut(readProc("/proc/"+pid+"/status"), "VmHWM:")
+	_, rest, _ := strings.Cut(readProc("/proc/"+pid+"/status"), field)
 	_, _ = fmt.Sscan(rest, &kib) // a process that has exited has none
 	return kib / 1024
 }

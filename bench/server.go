@@ -11,9 +11,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -74,19 +72,13 @@ func measureServer(ctx context.Context, l *lab) (figures []figure, err error) {
 	if err := seed(ctx, l.path("data", "sandbox", "store")); err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, l.kiso, "serve", "--sandbox", "--listen", "127.0.0.1:0", "--rate-limit", "1000000")
-	cmd.Dir, cmd.Env = l.dir, append(slices.Clip(l.env), "KISO_ADMIN_TOKEN=bench")
-	out, err := cmd.StdoutPipe()
-	if err := errors.Join(err, cmd.Start()); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, cmd.Process.Signal(os.Interrupt), cmd.Wait()) }()
-	line, err := bufio.NewReader(out).ReadString('\n')
+	cmd := exec.CommandContext(ctx, l.kiso, "serve", "--sandbox")
+	cmd.Dir, cmd.Env = l.dir, l.env
+	c, err := startServer(cmd)
 	if err != nil {
 		return nil, err
 	}
-	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = clients
-	c := &remote.Client{URL: strings.TrimSpace(strings.TrimPrefix(line, "KISO_SERVER=")), Token: "bench"}
+	defer func() { err = errors.Join(err, cmd.Process.Signal(os.Interrupt), cmd.Wait()) }()
 	// A stored token costs a lookup that the administrator's does not.
 	var issued api.IssuedToken
 	if err := c.Call(ctx, "POST", "tokens", []byte(`{"subject": "bench", "grants": [{"role": "admin"}], "lifetime": "1h"}`), &issued); err != nil {
@@ -116,11 +108,26 @@ func measureServer(ctx context.Context, l *lab) (figures []figure, err error) {
 		return nil, err
 	}
 	time.Sleep(2 * time.Second)
-	var kilobytes float64
-	if _, err := fmt.Sscan(strings.TrimPrefix(regexp.MustCompile(`VmRSS:.*`).FindString(readProc("/proc/"+strconv.Itoa(cmd.Process.Pid)+"/status")), "VmRSS:"), &kilobytes); err != nil {
+	return append(figures, start, figure{"idle afterwards", mebibytes, 100, []float64{resident(cmd.Process.Pid)}, ""}), nil
+}
+
+// startServer starts `kiso serve`, and returns an administrator's client.
+func startServer(cmd *exec.Cmd) (*remote.Client, error) {
+	cmd.Args, cmd.Env = append(cmd.Args, "--listen", "127.0.0.1:0", "--rate-limit", "1000000"), append(slices.Clip(cmd.Env), "KISO_ADMIN_TOKEN=bench")
+	out, err := cmd.StdoutPipe()
+	if err := errors.Join(err, cmd.Start()); err != nil {
 		return nil, err
 	}
-	return append(figures, start, figure{"idle afterwards", mebibytes, 100, []float64{kilobytes / 1024}, ""}), nil
+	line, err := bufio.NewReader(out).ReadString('\n')
+	http.DefaultTransport.(*http.Transport).MaxIdleConnsPerHost = 2 * clients
+	return &remote.Client{URL: strings.TrimSpace(strings.TrimPrefix(line, "KISO_SERVER=")), Token: "bench"}, err
+}
+
+// upload puts a main.tf in gs://bench-config/web.
+func upload(ctx context.Context, c *remote.Client, text string) error {
+	return errors.Join(
+		c.Call(ctx, "POST", "/storage/v1/b?project=bench", []byte(`{"name": "bench-config"}`), nil),
+		c.Call(ctx, "POST", "/upload/storage/v1/b/bench-config/o?uploadType=media&name=web/main.tf", []byte(text), nil))
 }
 
 // underLoad has each client ask again as soon as it is answered, for three seconds.
@@ -149,9 +156,7 @@ func underLoad(ctx context.Context, c *remote.Client, path func() string) (figur
 // timeToEngine measures from a request's answer to the first process with the engine's name.
 func (l *lab) timeToEngine(ctx context.Context, c *remote.Client) (figure, error) {
 	f := figure{what: "accepted run to engine", unit: milliseconds, limit: 250}
-	err := errors.Join(
-		c.Call(ctx, "POST", "/storage/v1/b?project=bench", []byte(`{"name": "bench-config"}`), nil),
-		c.Call(ctx, "POST", "/upload/storage/v1/b/bench-config/o?uploadType=media&name=web/main.tf", []byte(`resource "terraform_data" "a" {}`), nil))
+	err := upload(ctx, c, `resource "terraform_data" "a" {}`)
 	for i := 0; i < l.runs && err == nil; i++ {
 		id := fmt.Sprintf("p%d", i)
 		if err = c.Call(ctx, "POST", "/v1/"+location+"/previews?previewId="+id, []byte(`{"terraformBlueprint": {"gcsSource": "gs://bench-config/web"}}`), nil); err != nil {
