@@ -47,7 +47,7 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	defer log.Close()
 	env := offline(ts.Getenv("HOME"), ts.Getenv("KISO_ENGINE"), ts.Getenv("KISO_PROVIDER_MIRROR"))
-	for _, name := range []string{"PATH", "KISO_DRIFT_WEBHOOK"} {
+	for _, name := range []string{"PATH", "KISO_DRIFT_WEBHOOK", "KISO_KEY"} {
 		env = append(env, name+"="+ts.Getenv(name))
 	}
 	if address, again := strings.CutPrefix(ts.Getenv("KISO_SERVER"), "http://"); again {
