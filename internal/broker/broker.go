@@ -9,6 +9,7 @@ package broker
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"net"
 	"os"
@@ -52,6 +53,7 @@ type Broker struct {
 	listener net.Listener
 	server   *grpc.Server
 	pool     pool
+	report   *os.File // a Handover's, or nil
 }
 
 // Listen opens a broker's socket. Calls wait there until Serve.
@@ -89,7 +91,11 @@ func (b *Broker) Serve(group int, inherit ...*os.File) {
 func (b *Broker) Close() *Crash {
 	b.server.Stop()
 	b.listener.Close()
-	return b.pool.close()
+	crash := b.pool.close()
+	if crash != nil && b.report != nil {
+		_ = json.NewEncoder(b.report).Encode(crash) // without it the engine's own error stands
+	}
+	return crash
 }
 
 func (b *Broker) handle(_ any, stream grpc.ServerStream) error {

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -44,27 +45,44 @@ func fill(ctx context.Context, path string, p Program) (*Schema, error) {
 		return s, nil
 	}
 	// Every run shares the answer, so nothing of this one may shape it.
-	s, err := Program{Path: p.Path, Dir: p.Sockets, Sockets: p.Sockets}.ask(ctx)
+	s, err := Program{Path: p.Path, Dir: p.Sockets, Sockets: p.Sockets, Command: p.Command}.ask(ctx)
 	if err != nil {
 		return nil, err
 	}
-	content := append(protowire.AppendBytes(nil, s.identities), s.types...)
-	content = binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(content))
+	content, _ := s.MarshalBinary() // it cannot fail
 	return s, renameio.WriteFile(path, content, 0o644, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 // readSchema returns nil for a file that is missing or damaged.
 func readSchema(path string) *Schema {
-	content, _ := os.ReadFile(path)
+	var s Schema
+	if content, _ := os.ReadFile(path); s.decode(content) != nil {
+		return nil
+	}
+	return &s
+}
+
+// MarshalBinary returns the schema with a checksum.
+func (s *Schema) MarshalBinary() ([]byte, error) {
+	content := append(protowire.AppendBytes(nil, s.identities), s.types...)
+	return binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(content)), nil
+}
+
+// UnmarshalBinary undoes MarshalBinary.
+func (s *Schema) UnmarshalBinary(content []byte) error { return s.decode(bytes.Clone(content)) }
+
+// decode keeps content.
+func (s *Schema) decode(content []byte) error {
 	end := len(content) - crc32.Size
 	if end < 0 || crc32.ChecksumIEEE(content[:end]) != binary.BigEndian.Uint32(content[end:]) {
-		return nil
+		return errMalformed
 	}
 	identities, size := protowire.ConsumeBytes(content[:end])
 	if size < 0 {
-		return nil
+		return errMalformed
 	}
-	return &Schema{types: content[size:end], identities: identities}
+	s.types, s.identities = content[size:end], identities
+	return nil
 }
 
 func (p Program) ask(ctx context.Context) (*Schema, error) {

@@ -42,6 +42,11 @@ type Program struct {
 	// Nothing else keeps others from a configured provider.
 	Sockets string
 
+	// Command, if set, makes the process that runs Path, such as a jail.
+	// The provider must not outlive that process.
+	Command func(context.Context) (*exec.Cmd, error)
+
+	session bool // each provider leads its own, instead of joining group
 	group   int
 	inherit []*os.File
 }
@@ -63,9 +68,16 @@ func (p Program) start() *process {
 	ctx, kill := context.WithCancel(context.Background())
 	started := &process{kill: kill, ready: make(chan struct{}), ended: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, p.Path)
-	cmd.Dir, cmd.ExtraFiles, cmd.WaitDelay = p.Dir, p.inherit, exitTimeout
+	if p.Command != nil {
+		if wrapped, err := p.Command(ctx); err != nil {
+			cmd.Err = err // which Start returns
+		} else {
+			cmd = wrapped
+		}
+	}
+	cmd.Dir, cmd.ExtraFiles, cmd.WaitDelay = p.Dir, append(cmd.ExtraFiles, p.inherit...), exitTimeout
 	cmd.Env = slices.Concat(p.Env, pluginEnv, []string{"PLUGIN_UNIX_SOCKET_DIR=" + p.Sockets})
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: p.group != 0, Pgid: p.group}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: p.session, Setpgid: p.group != 0, Pgid: p.group}
 	dieWithParent(cmd.SysProcAttr)
 	go func() {
 		// To the kernel the parent is this thread, which must therefore last.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -30,10 +31,8 @@ func (m Mirror) Choose(ctx context.Context, kind Kind, dir, address string, cons
 	if err != nil {
 		return nil, err
 	}
-	root := m.packages()
-	if m.Fixed {
-		root, _, err = m.viewFor(ctx, kind)
-	} else {
+	root, err := m.root(ctx, kind)
+	if err == nil && !m.Fixed {
 		err = m.completeLock(dir)
 	}
 	if err != nil {
@@ -64,13 +63,45 @@ func (m Mirror) Choose(ctx context.Context, kind Kind, dir, address string, cons
 	return p, renameio.WriteFile(filepath.Join(dir, LockFile), src, 0o644, renameio.WithTempDir(dir))
 }
 
-// Link installs the package in a work folder, as init would have.
+// root returns the folder that an engine takes the mirror's packages from.
+func (m Mirror) root(ctx context.Context, kind Kind) (string, error) {
+	if !m.Fixed {
+		return m.packages(), nil
+	}
+	view, _, err := m.viewFor(ctx, kind)
+	return view, err
+}
+
+// Link installs the package in a work folder, as init would have. It follows
+// no link out of that folder, since one could lead into the mirror.
 func (p *Package) Link(dir string) error {
-	path := filepath.Join(installedIn(dir), LockedProvider{Address: p.Address, Version: p.Version}.path())
-	if err := os.RemoveAll(path); err != nil {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
 		return err
 	}
-	return symlink(filepath.Dir(p.Program), path)
+	defer root.Close()
+	path := filepath.Join(installedIn("."), LockedProvider{Address: p.Address, Version: p.Version}.path())
+	if err := errors.Join(root.MkdirAll(filepath.Dir(path), 0o755), root.RemoveAll(path)); err != nil {
+		return err
+	}
+	return root.Symlink(filepath.Dir(p.Program), path)
+}
+
+// Own returns the mirror's own package of a lock entry, if it has one of the
+// entry's hashes. Whoever wrote the entry, the program is none of theirs.
+func (m Mirror) Own(ctx context.Context, kind Kind, locked LockedProvider) (*Package, error) {
+	if !filepath.IsLocal(locked.Address) || parseRelease(locked.Version) == nil {
+		return nil, fmt.Errorf("%s %s is not a release", locked.Address, locked.Version)
+	}
+	root, err := m.root(ctx, kind)
+	if err != nil {
+		return nil, err
+	}
+	p, err := m.verify(locked, root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the mirror has no unpacked %s %s", locked.Address, locked.Version)
+	}
+	return p, err
 }
 
 // Installed returns the package of a lock entry of the initialised work folder

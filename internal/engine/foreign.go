@@ -106,7 +106,11 @@ func (f Foreign) request(addresses []string, pins []LockedProvider) error {
 // Paths returns all that an engine must be able to read to use the mirror.
 func (m Mirror) Paths(ctx context.Context, kind Kind) ([]string, error) {
 	if !m.Fixed {
-		return []string{m.packages()}, os.MkdirAll(m.packages(), 0o755)
+		if err := os.MkdirAll(m.packages(), 0o755); err != nil {
+			return nil, err
+		}
+		resolved, err := filepath.EvalSymlinks(m.packages()) // as a Package names it
+		return union([]string{m.packages(), resolved}), err
 	}
 	view, packages, err := m.viewFor(ctx, kind)
 	if err != nil {

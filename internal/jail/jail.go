@@ -41,15 +41,26 @@ type Jail struct {
 	Doors              Doors  // none if empty
 	// OpenNetwork shares the machine's network, and then Doors are not used.
 	OpenNetwork bool
-	// Interrupt is a pipe. Its first byte becomes the program's one SIGINT,
-	// which bubblewrap itself would not pass on.
+	// Interrupt is a pipe for Stop and Abandon, since bubblewrap passes on no
+	// signal. A jail without one ends with its command's process, and with the caller.
 	Interrupt *os.File
+	// Broker is the file of a broker.Handover, or nil. The jail's first
+	// process serves that broker to the program, so its providers are jailed too.
+	Broker *os.File
 }
+
+// The bytes that a jail reads from its Interrupt.
+const (
+	// Stop sends the program a SIGINT, unless it has had its one.
+	Stop byte = iota
+	// Abandon is Stop, and ends the broker's providers in the middle of their calls.
+	Abandon
+)
 
 // Command returns the command that runs a program in the jail. The caller
 // sets its environment, and may append to its ExtraFiles. Everything in the
 // jail ends with the program, or when the command's process group is killed;
-// nothing ends with the caller.
+// with an Interrupt, nothing ends with the caller.
 func (j Jail) Command(ctx context.Context, program string, args ...string) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -79,9 +90,18 @@ func (j Jail) Command(ctx context.Context, program string, args ...string) (*exe
 	} else if j.Doors != "" {
 		flags = append(flags, "--ro-bind", string(j.Doors), doorsPath)
 	}
-	flags = append(flags, "--remount-ro", "/", "--chdir", j.Dir, "--", initPath, Command, program)
-	cmd := exec.CommandContext(ctx, j.Bubblewrap, append(flags, args...)...)
-	cmd.ExtraFiles = []*os.File{j.Interrupt}
+	first, files := []string{initPath, Command}, []*os.File(nil)
+	if j.Interrupt != nil {
+		first, files = append(first, flagInterrupt), append(files, j.Interrupt)
+	} else {
+		flags = append(flags, "--die-with-parent")
+	}
+	if j.Broker != nil {
+		first, files = append(first, flagBroker), append(files, j.Broker)
+	}
+	flags = append(flags, "--remount-ro", "/", "--chdir", j.Dir, "--")
+	cmd := exec.CommandContext(ctx, j.Bubblewrap, slices.Concat(flags, first, []string{program}, args)...)
+	cmd.ExtraFiles = files
 	return cmd, nil
 }
 
@@ -101,12 +121,7 @@ func Find(ctx context.Context) (path string, err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	never, err := os.Open(os.DevNull)
-	if err != nil {
-		return "", err
-	}
-	defer never.Close()
-	cmd, err := Jail{Bubblewrap: path, Dir: "/", Interrupt: never}.Command(ctx, "/bin/sh", "-c", ":")
+	cmd, err := Jail{Bubblewrap: path, Dir: "/"}.Command(ctx, "/bin/sh", "-c", ":")
 	if err != nil {
 		return "", err
 	}

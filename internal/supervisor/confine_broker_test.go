@@ -124,7 +124,7 @@ func (s *server) expectProviderBesideEngine() {
 func TestStoppingAConfinedBroker(t *testing.T) {
 	s := newBrokeredServer(t)
 	t.Setenv("SERVER_KEY", "not for the provider")
-	s.expect(run.OpPlan, run.Succeeded, "\nusing the provider broker")
+	s.expect(run.OpPlan, run.Succeeded, "note using the provider broker")
 	kill := func(pid string) bool {
 		if n, err := strconv.Atoi(pid); err != nil || syscall.Kill(n, syscall.SIGKILL) != nil {
 			t.Errorf("cannot kill %q", pid)
