@@ -61,6 +61,11 @@ MAX_RESPONSE_ITEMS = %[2]d
 ALLOWED_HOST_LIST = loopback
 [queue]
 TYPE = channel
+; A channel queue notes an item as waiting only after it has sent it. If a
+; worker takes it first, the note stays for good, and so does that pull request's
+; "checking" status. The default queue is slower, but does both under one lock.
+[queue.pr_patch_checker]
+TYPE = level
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [i18n]
@@ -185,8 +190,8 @@ func await(tb testing.TB, what string, done func() bool) {
 	tb.Helper()
 	ctx, cancel := context.WithTimeout(tb.Context(), 3*time.Minute)
 	defer cancel()
-	// Each look at a pull request queues its conflict check again, and quick ones keep that from ever ending.
-	for wait := 100 * time.Millisecond; !done(); wait = min(wait*3/2, 5*time.Second) {
+	// Each look at a pull request can queue its conflict check again, so they get rarer.
+	for wait := 100 * time.Millisecond; !done(); wait = min(wait*3/2, 2*time.Second) {
 		select {
 		case <-ctx.Done():
 			tb.Fatalf("gave up waiting until %s", what)
