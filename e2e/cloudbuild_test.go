@@ -39,7 +39,7 @@ func newSite(t *testing.T, flags ...string) *site {
 	must(t, os.MkdirAll(cloud, 0o700))
 	s.yard = newYard(t, cloud)
 	s.env = append(offline(t.TempDir(), testtool.Tofu(t), testtool.Mirror(t)), "PATH="+os.Getenv("PATH"), cloudbuild.EmulatorVariable+"="+s.Address)
-	s.flags = append(flags, "--sandbox", "--allow-side-effects", "--executor", "cloudbuild", "--build-image", buildImage, "--build-bucket", buildtest.Bucket, "--build-grace", "2m")
+	s.flags = append(slices.Clip(flags), "--sandbox", "--allow-side-effects", "--executor", "cloudbuild", "--build-image", buildImage, "--build-bucket", buildtest.Bucket, "--build-grace", "2m")
 	return s
 }
 
@@ -88,13 +88,13 @@ func (s *site) awaitGate() {
 	resp, err := http.DefaultClient.Do(req)
 	must(s.t, err)
 	defer resp.Body.Close()
-	var log string
-	for lines := bufio.NewScanner(resp.Body); lines.Scan(); log += lines.Text() + "\n" {
+	var log []string
+	for lines := bufio.NewScanner(resp.Body); lines.Scan(); log = append(log, lines.Text()) {
 		if strings.Contains(lines.Text(), "at the gate") && !strings.Contains(lines.Text(), "echo") {
 			return
 		}
 	}
-	s.t.Fatalf("the revision ended before the gate:\n%s", log)
+	s.t.Fatalf("the revision ended before the gate:\n%s", strings.Join(log, "\n"))
 }
 
 // ended waits for a revision or a preview, and returns its log and its resource.

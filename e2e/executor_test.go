@@ -176,6 +176,11 @@ func TestBuildRunsOnce(t *testing.T) {
 	y.outcome(e, job.ID, run.Succeeded)
 	equal(t, "the number of starts", y.starts(), 1)
 
+	// A bucket that has lost the run is no proof that it never started.
+	y.Empty()
+	_, err := y.attach(e, job.ID)
+	matches(t, fmt.Sprint(err), "^the build .* has had this apply")
+
 	// A worker that finds no build withdraws the run, and the build that comes after all does nothing.
 	job.ID = store.NewID("run")
 	y.Misbehave(buildtest.Faults{ListLags: true, QueueStalls: true})
@@ -226,7 +231,7 @@ func TestBuildChecksFiles(t *testing.T) {
 	y := newYard(t)
 	e := y.executor(planner, time.Hour, time.Minute)
 	for key, content := range map[string]string{
-		"/in/" + run.FileSource: "other", "/order.json": "{}", "/out/" + run.FilePlan: "other", "/receipt.json": `{"result": {"outcome": "succeeded"}}`, ".claim": "another-build",
+		"/in/" + run.FileSource: "other", "/order.json": "{}", "/out/" + run.FilePlan: "other", "/receipt.json": `{"result": {"outcome": "succeeded"}}`, ".claim": "another-build\xff",
 	} {
 		job := y.planOf(trivial)
 		y.Put("accounts/"+planner+"/"+job.ID+key, content)

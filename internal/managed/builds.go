@@ -3,6 +3,7 @@ package managed
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 
@@ -28,13 +29,12 @@ func (r *runner) chooseExecutor(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.inBuilds = r.s.Builds != nil
-	if begun != nil {
-		if r.inBuilds = strings.HasPrefix(begun.Place, executor.BuildPlaces); r.inBuilds && r.s.Builds == nil {
-			return errors.New("its apply is in Cloud Build, which only a worker with --executor cloudbuild can follow")
-		}
-	}
+	building := begun != nil && strings.HasPrefix(begun.Place, executor.BuildPlaces)
+	r.inBuilds = r.s.Builds != nil && (begun == nil || building)
 	r.service = r.service.With(func(cfg *deploy.Config) { cfg.Executor = r.executor(r.Planner, "") })
+	if building && begun.Place != r.service.Place() { // it goes back to all workers, as none has that place to itself
+		return fmt.Errorf("its apply is at %s, which only a worker with --executor cloudbuild and that --build-bucket can follow", begun.Place)
+	}
 	return nil
 }
 

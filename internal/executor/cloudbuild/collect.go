@@ -14,6 +14,7 @@ import (
 
 	"github.com/kiso-iac/kiso/internal/bucket"
 	"github.com/kiso-iac/kiso/internal/run"
+	"github.com/kiso-iac/kiso/internal/tfstate"
 )
 
 // collect brings an ended build's files to the scratch folder and returns its result, or nil while that may still come.
@@ -73,6 +74,17 @@ func (w *watch) receive(ctx context.Context, text []byte) (*run.Result, error) {
 				return nil, err
 			}
 		}
+	}
+	if w.Op == run.OpApply {
+		return &r.Result, nil
+	}
+	// A plan's own code can write what its build hands over. A state that the pipeline cannot read would hold up the deployment.
+	if _, err := tfstate.ReadFile(w.path(run.FileState)); err != nil {
+		return failed(errors.New("the build handed over a state that cannot be read")), os.Remove(w.path(run.FileState))
+	}
+	// Nor may it write to the audit trail, or have itself planned again without end.
+	if r.Result.Freed = nil; r.Result.Outcome == run.OtherEngine && !w.EngineGuessed {
+		r.Result.Outcome = run.Failed
 	}
 	return &r.Result, nil
 }

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/kiso-iac/kiso/internal/bucket"
@@ -40,6 +40,8 @@ type entry struct {
 	Account string    `json:"account,omitempty"`
 	Op      run.Op    `json:"op,omitempty"`
 	Created time.Time `json:"created"`
+	// EngineGuessed is the spec's.
+	EngineGuessed bool `json:"engine_guessed,omitempty"`
 }
 
 // An order is what a build is to do. Its digest is among the build's arguments.
@@ -139,8 +141,7 @@ func (x exchange) fetch(ctx context.Context, w io.Writer, key, want string) erro
 	return nil
 }
 
-// buildOf returns the ID in a build's claim.
-func buildOf(claim string) string {
-	id, _, _ := strings.Cut(claim, " ")
-	return id
-}
+var claimedBy = regexp.MustCompile(`^[\w-]{0,64}`)
+
+// buildOf returns the ID in a build's claim. Whatever the claim holds, that is fit for a request.
+func buildOf(claim string) string { return claimedBy.FindString(claim) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,8 +39,10 @@ func (s *Service) Executor(t Target) *Executor {
 	return &Executor{Service: s, target: t, scratch: executor.Local{Dir: t.Scratch}}
 }
 
-// Place is the same on every worker.
-func (e *Executor) Place() string { return executor.BuildPlaces + e.target.Deployment }
+// Place is the same on every worker that has the bucket. In another, no claim would hold a build back.
+func (e *Executor) Place() string {
+	return executor.BuildPlaces + strings.TrimPrefix(e.bucket.URL, "gs://") + "/" + e.target.Deployment
+}
 
 func (e *Executor) parent() string {
 	return "projects/" + e.target.Project + "/locations/" + e.target.Region

@@ -2,6 +2,7 @@ package cloudbuild
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,7 +30,7 @@ type launch struct {
 func (e *Executor) Start(job executor.Job) error {
 	ctx, cancel := context.WithTimeout(context.Background(), transferLimit)
 	defer cancel()
-	mine := entry{e.target.Account, job.Spec.Op, time.Now()}
+	mine := entry{e.target.Account, job.Spec.Op, time.Now(), job.Spec.EngineGuessed}
 	held, err := e.enter(ctx, job.ID, mine)
 	if err == nil && (held.Account == "" || !held.Created.Equal(mine.Created)) {
 		return nil
@@ -68,7 +69,8 @@ func (e *Executor) send(ctx context.Context, job executor.Job) (string, error) {
 	return digest(text), x.Ensure(ctx, keyOrder, text)
 }
 
-func tagOf(id string) string { return "kiso-" + id }
+// tagOf takes a run's ID or its operation.
+func tagOf(word string) string { return "kiso-" + word }
 
 // literal keeps Cloud Build from reading substitutions in a text.
 func literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
@@ -86,7 +88,7 @@ func (e *Executor) describe(job executor.Job, sum string) *pb.Build {
 			Args: []string{Command, literal(e.folderOf(t.Account).URL), job.ID, sum, "$BUILD_ID"},
 		}},
 		ServiceAccount: "projects/" + home + "/serviceAccounts/" + t.Account,
-		Tags:           []string{"kiso", "kiso-" + string(job.Spec.Op), tagOf(job.ID)},
+		Tags:           []string{"kiso", tagOf(string(job.Spec.Op)), tagOf(job.ID)},
 		Timeout:        durationpb.New((e.Timeout + e.stopLimit()).Round(time.Second)),
 		QueueTtl:       durationpb.New(queueLimit),
 		Options:        &pb.BuildOptions{Logging: pb.BuildOptions_CLOUD_LOGGING_ONLY},
@@ -109,20 +111,27 @@ func (e *Executor) create(ctx context.Context, id string, b *pb.Build) (build st
 		if build, err = e.createOnce(ctx, b); err == nil || refused(err) {
 			return build, err
 		}
-		for end := time.Now().Add(e.patience()); ; {
-			last := time.Now().After(end)
-			found, listErr := e.tagged(ctx, id)
-			if len(found) > 0 {
-				return found[0].GetId(), nil
-			} else if last && listErr != nil {
-				return "", errors.Join(err, listErr)
-			} else if last {
-				break
-			}
-			_ = sleep(ctx, lookEvery*e.Emulator.interval()) // the next list reports the end of ctx
+		if found, listErr := e.search(ctx, id); found != "" {
+			return found, nil
+		} else if listErr != nil {
+			return "", errors.Join(err, listErr)
 		}
 	}
 	return "", err
+}
+
+// search returns the ID of a run's build, or "" if none turns up in the list.
+func (e *Executor) search(ctx context.Context, id string) (string, error) {
+	for end := time.Now().Add(e.patience()); ; {
+		last := time.Now().After(end)
+		found, err := e.tagged(ctx, id)
+		if len(found) > 0 {
+			return found[0].GetId(), nil
+		}
+		if last || sleep(ctx, lookEvery*e.Emulator.interval()) != nil {
+			return "", cmp.Or(err, ctx.Err())
+		}
+	}
 }
 
 func (e *Executor) createOnce(ctx context.Context, b *pb.Build) (string, error) {

@@ -2,6 +2,7 @@ package cloudbuild
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,13 +52,13 @@ const lookEvery = 5
 // Attach passes on a run's events from a byte offset of its journal, and returns its result once its build has ended.
 // It returns executor.ErrNotStarted only with the run's claim in hand. The end of ctx stops only the waiting.
 func (e *Executor) Attach(ctx context.Context, id string, _ []string, offset int64, each func(run.Event)) (*run.Result, error) {
-	held, err := e.enter(ctx, id, entry{Created: time.Now()})
-	if err != nil {
-		return nil, errors.Join(context.Cause(ctx), err)
-	} else if held.Account == "" {
-		return nil, executor.ErrNotStarted
+	w, err := e.lookUp(ctx, id)
+	if w == nil && err == nil {
+		w, err = e.withdraw(ctx, id)
 	}
-	w := e.watch(id, held)
+	if w == nil {
+		return nil, cmp.Or(context.Cause(ctx), err, executor.ErrNotStarted)
+	}
 	w.offset = offset
 	for turn, failures := 0, 0; ; turn++ {
 		var result *run.Result
@@ -74,6 +75,22 @@ func (e *Executor) Attach(ctx context.Context, id string, _ []string, offset int
 			return nil, err
 		}
 	}
+}
+
+// withdraw keeps a run without objects from ever starting. It returns a watch if a Start has come first after all.
+func (e *Executor) withdraw(ctx context.Context, id string) (*watch, error) {
+	builds, err := e.tagged(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(builds, func(b *pb.Build) bool { return slices.Contains(b.GetTags(), tagOf(string(run.OpApply))) }) {
+		return nil, fmt.Errorf("the build %s has had this apply, but %s has no record of it", builds[0].GetId(), e.Bucket)
+	}
+	held, err := e.enter(ctx, id, entry{Created: time.Now()})
+	if err != nil || held.Account == "" {
+		return nil, err
+	}
+	return e.watch(id, held), nil
 }
 
 // maxFailures in a row, with growing waits, take a minute and so outlast a spent quota.

@@ -27,6 +27,13 @@ func (c *Cloud) Put(name, content string) {
 	c.objects[name] = []byte(content)
 }
 
+// Empty deletes every object.
+func (c *Cloud) Empty() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.objects)
+}
+
 // storage is the part of Cloud Storage's JSON API that the bucket package uses.
 func (c *Cloud) storage() http.Handler {
 	mux := http.NewServeMux()
