@@ -3,7 +3,7 @@ package blueprints
 
 import "embed"
 
-// Files holds the modules, and the landing zone's templates.
+// Files holds the modules, the landing zone's templates, and the stack that deploys Kiso's server.
 //
-//go:embed modules landing-zone
+//go:embed modules landing-zone server/*.tf server/README.md
 var Files embed.FS

@@ -65,7 +65,7 @@ On a terminal it asks for what the flags leave out. It never overwrites a file.`
 	}
 	f.StringSliceVar(&services, "service", []string{"app"}, "`name` of the first service; repeat it for more")
 	addKindFlag(cmd, &kind)
-	f.StringVar(&template, "template", "", "write this `example` instead: "+strings.Join(scaffold.Templates(), ", "))
+	f.StringVar(&template, "template", "", "write this `template` instead: "+strings.Join(scaffold.Templates(), ", "))
 	f.BoolVarP(&o.yes, "yes", "y", false, "do not ask; take the defaults")
 	_ = cmd.RegisterFlagCompletionFunc("template", cobra.FixedCompletions(scaffold.Templates(), cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
 	return cmd
@@ -85,10 +85,10 @@ func (a *app) initTemplate(cmd *cobra.Command, dir, template string) error {
 			return fmt.Errorf("--%s is for the landing zone, and a template takes no answers; leave one out", flag)
 		}
 	}
-	written, err := scaffold.InitTemplate(dir, template)
+	written, steps, err := scaffold.InitTemplate(dir, template)
 	if err == nil {
 		a.printWritten(dir, written)
-		fmt.Fprintln(a.out, "\nNext, in that folder, rehearse it with `kiso apply --sandbox`. For a real run, set\nGOOGLE_PROJECT, and enable the compute, container, dns, iam and cloudresourcemanager APIs there.")
+		fmt.Fprintln(a.out, "\nNext, in that folder, "+steps)
 	}
 	return err
 }
