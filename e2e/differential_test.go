@@ -14,13 +14,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/kiso-iac/kiso/internal/run"
+	"github.com/kiso-iac/kiso/internal/testtool"
 	"github.com/kiso-iac/kiso/internal/tfstate"
 )
 
 var everything = flag.Bool("differential", false, "compare every example and check case with and without the broker")
 
 // TestDifferential applies the same change to two copies of one sandbox, with
-// the broker and without. Plans and states must be the same.
+// the broker and without, and some to a third through a server, where the
+// broker is in a jail. Plans and states must be the same.
 func TestDifferential(t *testing.T) {
 	examples, _ := filepath.Glob("../examples/*/kiso.yaml")
 	cases, _ := filepath.Glob("testdata/cases/*/expect.json")
@@ -38,9 +40,10 @@ func TestDifferential(t *testing.T) {
 			u := newUser(t, engine)
 			u.copy("testdata/broker/special/before")
 			u.succeed("apply", "--sandbox", "--yes")
+			before, _ := u.succeed("state", "pull", "--sandbox", ".")
 			must(t, os.Remove(filepath.Join(u.dir, "main.tf")))
 			u.copy("testdata/broker/special/after")
-			got := differ(u, true)[0]
+			got := differ(u, true, u.onServer(before))[0]
 			for _, want := range []string{`"previous_address":"google_compute_network.old"`, `"importing":`, `"delete_because_no_resource_config"`} {
 				if !strings.Contains(got.plan, want) {
 					t.Errorf("the plan lacks %s", want)
@@ -60,8 +63,13 @@ func TestDifferential(t *testing.T) {
 					u.succeed("init", ".", "--template", filepath.Base(dir))
 				} else {
 					u.copy(dir)
+					must(t, os.RemoveAll(filepath.Join(u.dir, ".kiso"))) // left by whoever tried it in the checkout
 				}
-				differ(u, example)
+				if *everything && strings.Contains(filepath.Base(dir), "-clean-") {
+					differ(u, example, u.onServer(""))
+				} else {
+					differ(u, example)
+				}
 			})
 		}
 	})
@@ -73,47 +81,89 @@ type outcome struct {
 	plan, state           string
 }
 
-// differ compares the two ways to apply, and returns the broker's outcomes.
-func differ(plain *user, mustApply bool) []outcome {
+// onServer returns a user with a copy of u's folder and sandbox, whose
+// commands run on a server that has been given the state, if any.
+func (u *user) onServer(state string) *user {
+	t := u.t
+	t.Helper()
+	served := newUser(t, u.engine)
+	served.copy(u.dir)
+	env := append(slices.Clip(served.env), "PATH="+os.Getenv("PATH")+":"+filepath.Dir(testtool.Bubblewrap(t)))
+	must(t, os.RemoveAll(filepath.Join(served.dir, ".kiso/sandbox/store")))
+	var log strings.Builder
+	url, stop, err := startServer(filepath.Join(served.dir, ".kiso"), env, &log, "--sandbox", "--broker")
+	must(t, err)
+	t.Cleanup(func() {
+		if stop(os.Interrupt); strings.Contains(log.String(), "not confined") {
+			t.Errorf("the server has no jail:\n%s", &log)
+		}
+	})
+	served.env = append(served.env, "KISO_SERVER="+url, "KISO_TOKEN="+adminToken)
+	if state != "" {
+		file := filepath.Join(t.TempDir(), "state")
+		must(t, os.WriteFile(file, []byte(state), 0o600))
+		served.succeed("state", "push", "--sandbox", ".", file)
+	}
+	return served
+}
+
+// differ compares the ways to apply, and returns the outcomes of the command line's broker.
+func differ(plain *user, mustApply bool, served ...*user) []outcome {
 	t := plain.t
 	t.Helper()
 	brokered := newUser(t, plain.engine)
 	brokered.copy(plain.dir)
 	want, got := plain.rehearse("--no-broker"), brokered.rehearse("--broker")
+	compare(t, "broker", want, got, mustApply)
+	for _, u := range served {
+		compare(t, "jailed broker", want, u.rehearse(), mustApply)
+	}
+	return got
+}
+
+func compare(t *testing.T, way string, want, got []outcome, mustApply bool) {
+	t.Helper()
 	if len(got) != len(want) || len(got) == 0 {
-		t.Fatalf("%d stacks with the broker, %d without", len(got), len(want))
+		t.Fatalf("%d stacks with the %s, %d without", len(got), way, len(want))
 	}
 	for i, w := range want {
 		g := got[i]
 		if g.Status != w.Status || mustApply && g.Status != "applied" {
-			t.Errorf("%s is %s with the broker, %s without", w.Name, g.Status, w.Status)
+			t.Errorf("%s is %s with the %s, %s without", w.Name, g.Status, way, w.Status)
 		}
 		if diff := cmp.Diff(comparablePlan(t, w.plan), comparablePlan(t, g.plan)); diff != "" {
-			t.Errorf("the plan of %s (-plain +broker):\n%s", w.Name, diff)
+			t.Errorf("the plan of %s (-plain +%s):\n%s", w.Name, way, diff)
 		}
 		if a, b := addresses(t, w.state), addresses(t, g.state); w.Status == "failed" && len(a) > 0 && len(b) > 0 && !slices.Equal(a, b) {
 			// Of two resources that conflict, chance decides which the sandbox refuses.
 			t.Logf("%s failed both ways, leaving %v and %v, which cannot be compared", w.Name, a, b)
 		} else if diff := cmp.Diff(comparableState(t, w.state), comparableState(t, g.state)); diff != "" {
-			t.Errorf("the state of %s (-plain +broker):\n%s", w.Name, diff)
+			t.Errorf("the state of %s (-plain +%s):\n%s", w.Name, way, diff)
 		}
 	}
-	return got
 }
 
-func (u *user) rehearse(flag string) []outcome {
+// rehearse takes --broker or --no-broker, or neither for a server with one stack.
+func (u *user) rehearse(flags ...string) []outcome {
 	t := u.t
 	t.Helper()
-	stdout, stderr, _ := u.kiso("apply", "--sandbox", "--yes", "--json", "--skip-check", "all", flag)
+	stdout, stderr, _ := u.kiso(append([]string{"apply", "--sandbox", "--yes", "--json", "--skip-check", "all"}, flags...)...)
 	var report struct{ Stacks []outcome }
 	if err := json.Unmarshal([]byte(stdout), &report); err != nil {
 		t.Fatalf("%v\n%s", err, stderr)
 	}
-	if flag == "--broker" {
+	if !slices.Contains(flags, "--no-broker") {
 		u.expectBroker(stderr, 2*len(report.Stacks))
 	}
 	for i, stack := range report.Stacks {
-		plan, err := os.ReadFile(filepath.Join(u.dir, ".kiso/sandbox/store/blobs/previews", stack.Preview, run.FilePlanJSON))
+		if len(flags) == 0 {
+			stack.Preview = "*" // a server stores it under an ID of its own
+		}
+		plans, _ := filepath.Glob(filepath.Join(u.dir, ".kiso/sandbox/store/blobs/previews", stack.Preview, run.FilePlanJSON))
+		if len(plans) != 1 {
+			t.Fatalf("the plans of %s are %q, want one\n%s", stack.Name, plans, stderr)
+		}
+		plan, err := os.ReadFile(plans[0])
 		must(t, err)
 		report.Stacks[i].plan = string(plan)
 		report.Stacks[i].state, _ = u.succeed("state", "pull", "--sandbox", stack.Name)
