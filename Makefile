@@ -1,13 +1,18 @@
 # `make demo` and `make test` do all their own set-up; see scripts/tools.sh.
 
 TOOLS := $(CURDIR)/.tools
-export PATH := $(TOOLS)/tofu/bin:$(TOOLS)/bubblewrap/bin:$(TOOLS)/lint/bin:$(PATH)
+export PATH := $(TOOLS)/tofu/bin:$(TOOLS)/bubblewrap/bin:$(TOOLS)/lint/bin:$(TOOLS)/goreleaser/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build tools demo test test-fast lint bench differential
+.PHONY: build dist tools demo test test-fast test-install fuzz lint bench differential
 
 build:
-	go build -o bin/kiso ./cmd/kiso
+	go build -buildvcs=auto -o bin/kiso ./cmd/kiso
+
+# Archives, checksums and .deb packages in dist/. TARGETS=linux_amd64 builds only that one.
+dist: build
+	scripts/tools.sh dist
+	scripts/dist.sh $(TARGETS)
 
 tools:
 	scripts/tools.sh demo test lint
@@ -24,6 +29,16 @@ test:
 # Everything that needs no engine.
 test-fast:
 	go test -short ./...
+
+# Installs from an archive and from a clone, and rehearses a template with each.
+test-install:
+	scripts/tools.sh demo dist
+	scripts/test-install.sh
+
+# `make test` runs only the seeds. FUZZ=Plan picks targets by name.
+FUZZTIME ?= 10s
+fuzz:
+	scripts/fuzz.sh '$(FUZZ)' $(FUZZTIME)
 
 # Every example and check case, with and without the provider broker, under both engines.
 differential:

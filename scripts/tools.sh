@@ -59,8 +59,9 @@ for group in "$@"; do
     ;;
   bench) install terragrunt terragrunt=1.0.6 ;;
   lint) install lint golangci-lint=2.12.2 ;;
+  dist) install goreleaser goreleaser=2.11.2 ;;
   *)
-    echo "usage: tools.sh demo|test|lint|bench..." >&2
+    echo "usage: tools.sh demo|test|lint|bench|dist..." >&2
     exit 2
     ;;
   esac

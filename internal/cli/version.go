@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -16,14 +17,26 @@ func version() string {
 	return "(devel)"
 }
 
+// builtFrom returns the commit, or "" unless Kiso was built in a Git clone.
+func builtFrom() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, s := range info.Settings {
+			if s.Key == "vcs.revision" {
+				return s.Value
+			}
+		}
+	}
+	return ""
+}
+
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
-		Short:   "Print Kiso's version",
+		Short:   "Print Kiso's version and commit",
 		Example: "  kiso version",
 		Args:    arguments(0, 0),
 		Run: func(*cobra.Command, []string) {
-			fmt.Fprintf(a.out, "kiso %s %s/%s\n", version(), runtime.GOOS, runtime.GOARCH)
+			fmt.Fprintf(a.out, "kiso %s %s/%s commit %s\n", version(), runtime.GOOS, runtime.GOARCH, cmp.Or(builtFrom(), "unknown"))
 		},
 	}
 }
