@@ -73,7 +73,7 @@ func TestNeverOverwrites(t *testing.T) {
 	before := tree(t, dir)
 	_, _, err := Init(dir, complete(t), []string{"shop"}, GKE)
 	wantError(t, err, "main.tf already exists")
-	_, err = InitTemplate(dir, "autopilot")
+	_, _, err = InitTemplate(dir, "autopilot")
 	wantError(t, err, "main.tf already exists")
 	if !maps.Equal(tree(t, dir), before) {
 		t.Error("a refusal changed files")
