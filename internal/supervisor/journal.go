@@ -21,9 +21,14 @@ func openJournal(path string) (*journal, error) {
 		return nil, err
 	}
 	j := &journal{File: f}
-	if _, err := run.ReadEvents(f, func(e run.Event) { j.last = e.Time }); err != nil {
+	whole, err := run.ReadEvents(f, func(e run.Event) { j.last = e.Time })
+	if err != nil {
 		f.Close()
 		return nil, err
+	}
+	// A line that a crash left unfinished would swallow the next event.
+	if n, _ := f.ReadAt(make([]byte, 1), whole); n > 0 {
+		_, _ = f.WriteString("\n") // as in write
 	}
 	return j, nil
 }
