@@ -67,6 +67,15 @@ func withHashes(src []byte, providers []LockedProvider) ([]byte, error) {
 		if block == nil {
 			continue
 		}
+		// A block on one line can hold only one argument.
+		if body := block.Body(); len(body.Attributes()) == 1 {
+			if line := body.BuildTokens(nil); !bytes.HasSuffix(line.Bytes(), []byte("\n")) {
+				body.Clear()
+				body.AppendNewline()
+				body.AppendUnstructuredTokens(line)
+				body.AppendNewline()
+			}
+		}
 		// One hash a line, as the engines write them.
 		newline := &hclwrite.Token{Type: hclsyntax.TokenNewline, Bytes: []byte("\n")}
 		tokens := hclwrite.Tokens{{Type: hclsyntax.TokenOBrack, Bytes: []byte("[")}, newline}
