@@ -61,9 +61,15 @@ func ReadBackendFile(name string) (*Block, error) {
 }
 
 // FromJSON converts JSON to the value that a .tfvars.json file would give.
-func FromJSON(raw json.RawMessage) (cty.Value, error) {
+func FromJSON(raw json.RawMessage) (_ cty.Value, err error) {
+	defer func() {
+		// cty panics at two keys that Unicode counts as one, such as the two ways to write "が".
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%v; keep one", fault)
+		}
+	}()
 	var v ctyjson.SimpleJSONValue
-	err := v.UnmarshalJSON(raw)
+	err = v.UnmarshalJSON(raw)
 	return v.Value, err
 }
 

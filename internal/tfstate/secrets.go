@@ -74,10 +74,14 @@ func follow(value json.RawMessage, path []pathStep) json.RawMessage {
 // unwrap strips the {"value": …, "type": …} in which state keeps an attribute of any type. Paths leave that level out.
 func unwrap(value json.RawMessage) json.RawMessage {
 	var object map[string]json.RawMessage
-	if json.Unmarshal(value, &object) == nil && len(object) == 2 && object["value"] != nil {
-		if _, err := ctyjson.UnmarshalType(object["type"]); err == nil {
-			return object["value"]
-		}
+	if json.Unmarshal(value, &object) == nil && len(object) == 2 && object["value"] != nil && isType(object["type"]) {
+		return object["value"]
 	}
 	return value
+}
+
+func isType(text json.RawMessage) bool {
+	defer func() { _ = recover() }() // cty panics at an object type that contradicts itself
+	_, err := ctyjson.UnmarshalType(text)
+	return err == nil
 }
