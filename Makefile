@@ -35,7 +35,7 @@ test-install:
 	scripts/tools.sh demo dist
 	scripts/test-install.sh
 
-# `make test` runs only the seeds. FUZZ=Plan picks targets by name.
+# `make test` runs only the seeds. FUZZ=Lock picks targets by name.
 FUZZTIME ?= 10s
 fuzz:
 	scripts/fuzz.sh '$(FUZZ)' $(FUZZTIME)
