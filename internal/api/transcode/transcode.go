@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/genproto/googleapis/rpc/code"
@@ -150,6 +151,8 @@ func set(m protoreflect.Message, path, text string) error {
 	switch {
 	case field == nil || field.IsList() || field.IsMap() || nested && field.Message() == nil:
 		return fmt.Errorf("unknown parameter %q", name)
+	case !utf8.ValidString(text):
+		return fmt.Errorf("%q is not UTF-8", text)
 	case nested:
 		return set(m.Mutable(field).Message(), rest, text)
 	case field.Message() != nil && field.Message().FullName() == "google.protobuf.FieldMask":

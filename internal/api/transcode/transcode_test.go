@@ -29,6 +29,7 @@ func FuzzRequest(f *testing.F) {
 	f.Add("POST", web+":lock", "", `{"name":"other"}`)
 	f.Add("DELETE", web, "force=True&deletePolicy=2", "")
 	f.Add("GET", path.Dir(web), "pageSize=x", "")
+	f.Add("GET", web+"\xff", "", "")
 	f.Add("PUT", "/v1/\xff", "%", "{")
 	var (
 		method  string
