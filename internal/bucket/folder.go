@@ -50,6 +50,8 @@ func (f folder) walk(_ context.Context, name string, each func(string) error) er
 		switch {
 		case errors.Is(err, fs.ErrNotExist): // it was removed meanwhile
 			return nil
+		case name == "lost+found": // the file system's own, which only root may read
+			return fs.SkipDir
 		case err != nil || e.IsDir() || strings.HasPrefix(e.Name(), partial):
 			return err
 		}

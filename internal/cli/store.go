@@ -47,7 +47,7 @@ func (f *storeFlags) config(args []string, create bool) (store.Config, error) {
 		return store.Config{}, err
 	}
 	cfg := f.complete(localStore())
-	cfg.Dir = p.data.store(f.sandbox)
+	cfg.Dir, cfg.Existing = p.data.store(f.sandbox), !create
 	if _, err := os.Stat(filepath.Join(cfg.Dir, "kiso.db")); !create && cfg.Database == "" && errors.Is(err, fs.ErrNotExist) {
 		return cfg, fmt.Errorf("%w in %s; set KISO_DATA_DIR, or give --database or --sandbox", errNoStore, cfg.Dir)
 	}
@@ -154,10 +154,17 @@ locked. With KISO_KEY, whatever was not encrypted becomes so.`,
 				return err
 			}
 			totals, err := store.Restore(cmd.Context(), cfg, file, flags.sandbox)
-			if err == nil {
-				fmt.Fprintf(a.out, "Restored %d rows and %d blobs. Start Kiso on this store now, or restart it if it runs.\n", totals.Rows, totals.Blobs)
+			if err != nil {
+				return err
 			}
-			return err
+			fmt.Fprintf(a.out, "Restored %d rows and %d blobs. Start Kiso on this store now, or restart it if it runs.\n", totals.Rows, totals.Blobs)
+			if totals.Later > 0 {
+				fmt.Fprintf(a.out, "State versions later than the backup are kept aside (%d); `kiso doctor` names their deployments.\n", totals.Later)
+			}
+			for _, key := range totals.Unreadable {
+				fmt.Fprintf(a.out, "The state version %s is later than the backup, and cannot be read with its keys.\n", key)
+			}
+			return nil
 		},
 	}
 	flags.add(cmd)

@@ -36,10 +36,11 @@ type table struct {
 }
 
 var (
-	keysTable = table{"data_keys", []string{"id", "created#", "wrapped*"}}
+	keysTable     = table{"data_keys", []string{"id", "created#", "wrapped*"}}
+	settingsTable = table{"settings", []string{"name", "value"}}
 	// Each comes after those that it refers to.
 	tables = []table{
-		{"settings", []string{"name", "value"}},
+		settingsTable,
 		{"deployments", []string{"id", "repository", "path", "environment", "workspace", "record"}},
 		{"previews", []string{"id", "deployment", "status", "created#", "record!"}},
 		{"revisions", []string{"deployment", "number#", "preview", "status", "record"}},
@@ -75,7 +76,12 @@ func (t table) row() []any {
 }
 
 // Totals counts what a backup holds.
-type Totals struct{ Rows, Blobs int }
+type Totals struct {
+	Rows, Blobs int
+	// A restore also counts the state versions that are later than the backup's rows, and names those that it could not read.
+	Later      int
+	Unreadable []string
+}
 
 // Backup writes a store as it is at one moment, while others go on using it. It needs no key.
 func Backup(ctx context.Context, cfg Config, w io.Writer) (Totals, error) {

@@ -137,6 +137,9 @@ func backupAndRestore(t *testing.T, from, to Config) {
 	wantError(t, restore(to, file[:len(file)-1], false), "cannot read the backup")
 	wantError(t, restore(to, []byte("text"), false), "not a backup")
 	wantError(t, restore(to, file, true), "holds real runs")
+	untouched := sqlite(t)
+	wantError(t, restore(untouched, file, true), "holds real runs")
+	open(t, untouched)
 	must(t, restore(to, file, false))
 
 	restored, same := open(t, to)

@@ -17,12 +17,17 @@ const recordFormat = 1
 // create writes a blob unless the key is taken, in which case the first one
 // stays. When it returns nil the blob is whole and durable.
 func (s *Store) create(ctx context.Context, key string, content io.Reader) error {
+	if err := s.write(ctx, key, content); !errors.Is(err, bucket.ErrExists) {
+		return err
+	}
+	return nil
+}
+
+// write is create that fails with bucket.ErrExists.
+func (s *Store) write(ctx context.Context, key string, content io.Reader) error {
 	sealed, err := s.ring.SealStream(ctx, content)
 	if err == nil {
 		err = s.blobs.Write(ctx, key, sealed)
-	}
-	if errors.Is(err, bucket.ErrExists) {
-		return nil
 	}
 	return outage(err)
 }
@@ -46,7 +51,7 @@ func (s *Store) openSealed(ctx context.Context, key string) (io.ReadCloser, erro
 	if errors.Is(err, bucket.ErrNotFound) {
 		return nil, fmt.Errorf("%s: %w", key, ErrNotFound)
 	}
-	return blob, outage(err)
+	return download{blob}, outage(err)
 }
 
 func (s *Store) exists(ctx context.Context, key string) error {

@@ -78,7 +78,7 @@ const (
 	maxLockers     = 4
 )
 
-func openPostgres(ctx context.Context, address string, lease time.Duration) (*database, error) {
+func openPostgres(ctx context.Context, address string, lease time.Duration, existing bool) (*database, error) {
 	if !strings.HasPrefix(address, "postgres://") && !strings.HasPrefix(address, "postgresql://") {
 		return nil, errors.New("--database must look like postgres://USER@HOST/NAME; leave it out for SQLite")
 	}
@@ -96,17 +96,30 @@ func openPostgres(ctx context.Context, address string, lease time.Duration) (*da
 	locking.RuntimeParams["idle_session_timeout"] = timeout
 	db := limit(stdlib.OpenDB(*cfg), maxConnections)
 	d := &database{postgres: true, db: db, readers: db, lockers: limit(stdlib.OpenDB(*locking), maxLockers)}
-	conn, err := db.Conn(ctx)
-	if err == nil {
-		if _, err = conn.ExecContext(ctx, advisoryLock, "migrations"); err == nil {
-			err = d.migrate(ctx, goose.DialectPostgres, "postgres")
-		}
-		releaseAdvisoryLock(conn)
-	}
-	if err != nil {
+	d.lockers.SetConnMaxIdleTime(lease / 2) // before PostgreSQL ends it, and logs that as fatal
+	if err := d.migratePostgres(ctx, existing); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database %s: %w", cfg.Database, err), d.Close())
 	}
 	return d, nil
+}
+
+func (d *database) migratePostgres(ctx context.Context, existing bool) error {
+	conn, err := d.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer releaseAdvisoryLock(conn)
+	if _, err := conn.ExecContext(ctx, advisoryLock, "migrations"); err != nil {
+		return err
+	}
+	var found bool
+	if err := conn.QueryRowContext(ctx, `SELECT to_regclass('state_versions') IS NOT NULL`).Scan(&found); err != nil {
+		return err
+	}
+	if existing && !found {
+		return errors.New("it holds no store; check --database")
+	}
+	return d.migrate(ctx, goose.DialectPostgres, "postgres")
 }
 
 func (d *database) migrate(ctx context.Context, dialect goose.Dialect, folder string) error {
@@ -144,7 +157,7 @@ func (s *Store) now(ctx context.Context) (int64, error) {
 	}
 	var now time.Time
 	err := s.on(ctx).QueryRowContext(ctx, `SELECT clock_timestamp()`).Scan(&now)
-	return now.UnixNano(), err
+	return now.UnixNano(), outage(err)
 }
 
 // rowLock returns a locking clause for PostgreSQL. SQLite has one writer at a time.

@@ -10,7 +10,7 @@ import (
 func (s *Store) dataKeys(ctx context.Context) (keys []seal.Key, err error) {
 	rows, err := s.on(ctx).QueryContext(ctx, `SELECT id, wrapped FROM data_keys ORDER BY created, id`)
 	if err != nil {
-		return nil, err
+		return nil, outage(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
@@ -20,7 +20,7 @@ func (s *Store) dataKeys(ctx context.Context) (keys []seal.Key, err error) {
 		}
 		keys = append(keys, k)
 	}
-	return keys, rows.Err()
+	return keys, outage(rows.Err())
 }
 
 // openKeys begins encryption if a key is given for the first time.

@@ -84,7 +84,7 @@ func (s *Store) checkFence(ctx context.Context) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrFenced
 	}
-	return err
+	return outage(err)
 }
 
 // Lead takes the lease on a duty, such as watching a repository. It returns nil if another process has it.

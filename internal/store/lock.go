@@ -41,7 +41,7 @@ func (s *Store) Lock(ctx context.Context, name string) (_ context.Context, unloc
 	conn, err := s.lockers.Conn(ctx)
 	if err != nil {
 		leave()
-		return ctx, nil, err
+		return ctx, nil, outage(err)
 	}
 	held := new(atomic.Pointer[sql.Conn])
 	held.Store(conn)
@@ -52,7 +52,7 @@ func (s *Store) Lock(ctx context.Context, name string) (_ context.Context, unloc
 	}
 	if _, err := conn.ExecContext(ctx, advisoryLock, name); err != nil {
 		unlock()
-		return ctx, nil, err
+		return ctx, nil, outage(err)
 	}
 	return context.WithValue(ctx, lockKey{}, held), unlock, nil
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 type querier interface {
@@ -84,8 +87,27 @@ func (s *Store) exec(ctx context.Context, query string, record any, args ...any)
 	return err
 }
 
+// maxName keeps a few names together within one row of PostgreSQL's indexes.
+const maxName = 512
+
+// ValidName reports whether every database can keep a text as a key.
+func ValidName(text string) bool { return len(text) <= maxName && validText(text) }
+
+func validText(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }
+
+// unmatchable reports whether a query asks for a text that no row can hold, which PostgreSQL would take for an error.
+func (s *Store) unmatchable(args []any) bool {
+	return s.postgres && slices.ContainsFunc(args, func(arg any) bool {
+		text, _ := arg.(string)
+		return !validText(text)
+	})
+}
+
 // column returns the only column of each row that a query selects.
 func column[T any](ctx context.Context, s *Store, query string, args ...any) ([]T, error) {
+	if s.unmatchable(args) {
+		return nil, nil
+	}
 	rows, err := s.on(ctx).QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, outage(err)

@@ -55,7 +55,7 @@ func (s *Store) Available(ctx context.Context, place string, limit int) (n int, 
 	if err == nil {
 		err = s.on(ctx).QueryRowContext(ctx, `SELECT COUNT(*) FROM (SELECT 1 `+available+` LIMIT $3) AS some_queues`, now, place, limit).Scan(&n)
 	}
-	return n, err
+	return n, outage(err)
 }
 
 // Awaited reports whether a queue waits for a place, as it does while no worker there answers.
@@ -125,7 +125,9 @@ func (s *Store) Seize(ctx context.Context, queue string) (*Lease, error) {
 		return nil, err
 	}
 	token := rand.Text()
-	taken, err := s.change(ctx, `UPDATE leases SET token = $2, expires = $3 WHERE name = $1 AND (token = '' OR expires < $4)`, queue, token, now+int64(s.lease), now)
+	// A plain UPDATE would not wait for a write that has passed checkFence.
+	taken, err := s.change(ctx, `UPDATE leases SET token = $2, expires = $3
+		WHERE name = (SELECT name FROM leases WHERE name = $1 AND (token = '' OR expires < $4)`+s.rowLock("FOR UPDATE")+`)`, queue, token, now+int64(s.lease), now)
 	if taken == 0 {
 		return nil, err
 	}

@@ -91,9 +91,12 @@ func (s *Store) selectRecords(ctx context.Context, where string, args ...any) (*
 }
 
 func (s *Store) records(ctx context.Context, where string, args ...any) ([]Record, error) {
+	if s.unmatchable(args) {
+		return nil, nil
+	}
 	rows, err := s.selectRecords(ctx, where, args...)
 	if err != nil {
-		return nil, err
+		return nil, outage(err)
 	}
 	defer rows.Close()
 	var records []Record
@@ -104,7 +107,7 @@ func (s *Store) records(ctx context.Context, where string, args ...any) ([]Recor
 		}
 		records = append(records, r)
 	}
-	err = rows.Err()
+	err = outage(rows.Err())
 	// Only now, since unsealing may need the connection to read a key.
 	for i := 0; err == nil && i < len(records); i++ {
 		err = records[i].transform(ctx, s.ring.Unseal)
@@ -149,7 +152,7 @@ func (s *Store) Scan(ctx context.Context, collection string, after int64, batch 
 // Backlog returns how many records are in queues.
 func (s *Store) Backlog(ctx context.Context) (n int, err error) {
 	err = s.on(ctx).QueryRowContext(ctx, `SELECT COUNT(*) FROM records WHERE queue <> ''`).Scan(&n)
-	return n, err
+	return n, outage(err)
 }
 
 // Queued returns the records in a queue, or with "" in any, in order.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,8 +49,8 @@ func openArchive(r io.Reader) (*archive, error) {
 	return a, nil
 }
 
-// verify reads a backup to its checksum, and returns its data keys.
-func verify(r io.Reader) (keys []seal.Key, err error) {
+// verify reads a backup to its checksum, makes sure that it is of the kind wanted, and returns its data keys.
+func verify(r io.Reader, rehearsals bool) (keys []seal.Key, err error) {
 	a, err := openArchive(r)
 	for err == nil {
 		var h *tar.Header
@@ -64,6 +65,14 @@ func verify(r io.Reader) (keys []seal.Key, err error) {
 			err = eachRow(a, keysTable, func(row []any) error {
 				if id := *row[0].(**string); id != nil {
 					keys = append(keys, seal.Key{ID: *id, Wrapped: *row[2].(*[]byte)})
+				}
+				return nil
+			})
+		case h.Name == settingsTable.file():
+			err = eachRow(a, settingsTable, func(row []any) error {
+				name, value := *row[0].(**string), *row[1].(**string)
+				if name != nil && *name == settingKind && value != nil && *value != kinds[rehearsals] {
+					return fmt.Errorf("it holds %s; check --sandbox", *value)
 				}
 				return nil
 			})
@@ -93,7 +102,7 @@ func eachRow(r io.Reader, t table, use func(row []any) error) error {
 
 // Restore fills an empty store from a backup. With a key, it encrypts whatever was not. After a failure it may be repeated.
 func Restore(ctx context.Context, cfg Config, backup io.ReadSeeker, rehearsals bool) (Totals, error) {
-	keys, err := verify(backup)
+	keys, err := verify(backup, rehearsals)
 	if err != nil {
 		return Totals{}, fmt.Errorf("cannot read the backup: %w", err)
 	}
@@ -190,7 +199,47 @@ func (r *restore) loadTables(ctx context.Context, h *tar.Header) error {
 			return err
 		}
 	}
-	return cmp.Or(r.CheckKind(ctx, r.rehearsals), r.interrupt(ctx))
+	return cmp.Or(r.CheckKind(ctx, r.rehearsals), r.interrupt(ctx), r.keepLater(ctx))
+}
+
+// keepLater keeps aside the state versions that the blobs have and the rows lack: those
+// written during the backup, or since, if the store is restored onto its old bucket.
+func (r *restore) keepLater(ctx context.Context) error {
+	deployments, err := r.AllDeployments(ctx)
+	if err != nil {
+		return err
+	}
+	for _, d := range deployments {
+		next, err := r.nextStateNumber(ctx, d.ID)
+		keys, listErr := r.blobs.List(ctx, deploymentKey(d.ID)+"/states")
+		if err := cmp.Or(err, listErr); err != nil {
+			return err
+		}
+		for _, key := range keys {
+			digits, _, _ := strings.Cut(path.Base(key), "-")
+			if number, err := strconv.Atoi(digits); err != nil || number < next {
+				continue
+			}
+			var stored struct{ Record StateVersion }
+			blob, err := r.read(ctx, key)
+			if err == nil {
+				err = errors.Join(json.NewDecoder(blob).Decode(&stored), blob.Close())
+			}
+			if IsOutage(err) {
+				return err
+			} else if err != nil {
+				r.Unreadable = append(r.Unreadable, key) // as with a data key that is newer than the backup
+				continue
+			}
+			v := stored.Record
+			v.Aside = true
+			if err := r.exec(ctx, insertState+` ON CONFLICT DO NOTHING`, v, d.ID, v.Number, 1); err != nil {
+				return err
+			}
+			r.Later++
+		}
+	}
+	return nil
 }
 
 func (r *restore) load(ctx context.Context, t table) error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -74,6 +75,14 @@ func (s *Store) BeginRevision(ctx context.Context, r *Revision) error {
 		r.Deployment).Scan(&r.Number)
 	if err != nil {
 		return outage(err)
+	}
+	// A revision that a restored database has forgotten still has its log, which must not pass for this one's.
+	for ; ; r.Number++ {
+		if err := s.exists(ctx, revisionKey(r)+"/"+run.FileEvents); errors.Is(err, ErrNotFound) {
+			break
+		} else if err != nil {
+			return err
+		}
 	}
 	r.Status = RevisionApplying
 	return s.exec(ctx, insertRevision,

@@ -35,9 +35,11 @@ func (s *Store) setting(ctx context.Context, name string, initial func() (string
 	}
 }
 
+// kinds are the values of settingKind, by whether the store is for rehearsals.
+var kinds = map[bool]string{true: "rehearsals", false: "real runs"}
+
 // CheckKind refuses a store of rehearsals for real runs, and the reverse.
 func (s *Store) CheckKind(ctx context.Context, rehearsals bool) error {
-	kinds := map[bool]string{true: "rehearsals", false: "real runs"}
 	kind, err := s.setting(ctx, settingKind, func() (string, error) { return kinds[rehearsals], nil })
 	if err == nil && kind != kinds[rehearsals] {
 		return fmt.Errorf("this store holds %s, and must never mix them with %s; check --sandbox, or use another database", kind, kinds[rehearsals])

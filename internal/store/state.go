@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kiso-iac/kiso/internal/bucket"
+	"github.com/kiso-iac/kiso/internal/seal"
 	"github.com/kiso-iac/kiso/internal/tfstate"
 )
 
@@ -80,14 +82,19 @@ func (s *Store) addState(ctx context.Context, v StateVersion, state *tfstate.Sta
 	v.SHA256 = checksum(state.Raw)
 	for {
 		last, err := Optional(s.LatestState(ctx, v.Deployment))
-		if err != nil || last != nil && last.Hash == v.Hash && last.Unsaved == v.Unsaved {
-			return last, err
+		if err != nil {
+			return nil, err
+		}
+		if last != nil && last.Hash == v.Hash && last.Unsaved == v.Unsaved {
+			if _, err := s.ReadState(last); !errors.Is(err, ErrDamaged) {
+				return last, err
+			}
 		}
 		v.Created = time.Now().UTC()
 		if v.Number, err = s.nextStateNumber(ctx, v.Deployment); err != nil {
 			return nil, err
 		}
-		if err := s.create(ctx, stateKey(&v), bytes.NewReader(state.Raw)); err != nil {
+		if err := s.putState(ctx, &v, state.Raw); err != nil {
 			return nil, err
 		}
 		// The checksum is in the key because a crash can leave a record whose number was never taken.
@@ -110,6 +117,21 @@ func (s *Store) addState(ctx context.Context, v StateVersion, state *tfstate.Sta
 			return &v, nil
 		}
 	}
+}
+
+// putState stores a version's content. An earlier copy of it counts only if it is whole.
+func (s *Store) putState(ctx context.Context, v *StateVersion, raw []byte) error {
+	err := s.write(ctx, stateKey(v), bytes.NewReader(raw))
+	if !errors.Is(err, bucket.ErrExists) {
+		return err
+	}
+	if _, err := s.stateContent(ctx, v); !errors.Is(err, ErrDamaged) {
+		return err
+	}
+	if err := s.blobs.Discard(ctx, stateKey(v)); err != nil {
+		return outage(err)
+	}
+	return s.create(ctx, stateKey(v), bytes.NewReader(raw))
 }
 
 func (s *Store) nextStateNumber(ctx context.Context, deployment string) (number int, err error) {
@@ -141,21 +163,53 @@ func (s *Store) StateVersion(ctx context.Context, deployment string, number int)
 	return one[StateVersion](ctx, s, `SELECT record FROM state_versions WHERE deployment = $1 AND number = $2`, deployment, number)
 }
 
+// ErrDamaged means that a state version's content is missing or has changed, so that no later try will read it.
+var ErrDamaged = errors.New("damaged")
+
 // ReadState returns a version's content, after checking it against its checksum.
 func (s *Store) ReadState(v *StateVersion) (*tfstate.State, error) {
-	blob, err := s.open(stateKey(v))
+	raw, err := s.stateContent(context.Background(), v)
+	if errors.Is(err, ErrDamaged) && len(s.shared) > 0 { // it may have yet to be fetched
+		if err = drain(s.open(stateKey(v))); err == nil || errors.Is(err, ErrNotFound) {
+			raw, err = s.stateContent(context.Background(), v)
+		}
+	}
 	if err != nil {
+		return nil, err
+	}
+	return tfstate.Parse(raw)
+}
+
+func (s *Store) stateContent(ctx context.Context, v *StateVersion) ([]byte, error) {
+	damaged := func(how string) error {
+		return fmt.Errorf("state version %d is %w: %s; copy %s/%s from a backup, or push another version with --force", v.Number, ErrDamaged, how, s.blobs.URL, stateKey(v))
+	}
+	blob, err := s.openSealed(ctx, stateKey(v))
+	if errors.Is(err, ErrNotFound) {
+		return nil, damaged("it is missing")
+	} else if err != nil {
 		return nil, err
 	}
 	defer blob.Close()
-	raw, err := io.ReadAll(blob)
+	content, err := io.ReadAll(blob)
+	// With all of it and every key at hand, what fails next is the content's fault.
+	if err == nil && seal.Sealed(content) {
+		err = outage(s.ring.Load(ctx))
+	}
 	if err != nil {
 		return nil, err
 	}
-	if checksum(raw) != v.SHA256 {
-		return nil, fmt.Errorf("state version %d does not match its checksum; restore %s from a backup", v.Number, s.blobs.URL+"/"+stateKey(v))
+	plain, err := s.ring.UnsealStream(ctx, bytes.NewReader(content))
+	if err == nil {
+		content, err = io.ReadAll(plain)
 	}
-	return tfstate.Parse(raw)
+	if err != nil {
+		return nil, damaged(err.Error())
+	}
+	if checksum(content) != v.SHA256 {
+		return nil, damaged("it does not match its checksum")
+	}
+	return content, nil
 }
 
 func checksum(raw []byte) string {

@@ -37,6 +37,8 @@ type Config struct {
 	Google func() (http.RoundTripper, error)
 	// Lease replaces DefaultLease.
 	Lease time.Duration
+	// Existing refuses a PostgreSQL database that holds no store, and keeps Key from beginning encryption.
+	Existing bool
 }
 
 // Store is safe for use by many goroutines and processes at once.
@@ -59,7 +61,9 @@ func Open(ctx context.Context, cfg Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.checkBlobs(ctx); err == nil {
+	if err = s.checkBlobs(ctx); err == nil && cfg.Existing {
+		err = s.ring.Load(ctx)
+	} else if err == nil {
 		err = s.openKeys(ctx)
 	}
 	if err != nil {
@@ -89,7 +93,7 @@ func connect(ctx context.Context, cfg Config) (_ *Store, err error) {
 	if cfg.Database == "" {
 		s.database, err = openSQLite(ctx, cfg.Dir)
 	} else {
-		s.database, err = openPostgres(ctx, cfg.Database, s.lease)
+		s.database, err = openPostgres(ctx, cfg.Database, s.lease, cfg.Existing)
 	}
 	return s, err
 }
@@ -98,12 +102,7 @@ func connect(ctx context.Context, cfg Config) (_ *Store, err error) {
 func (s *Store) checkBlobs(ctx context.Context) error {
 	marker := func(id string) string { return "stores/" + id + ".json" }
 	id, err := s.setting(ctx, settingID, func() (string, error) {
-		// A store of format 1 has deployments but no ID.
-		d, err := Optional(one[Deployment](ctx, s, `SELECT record FROM deployments`))
-		if d != nil {
-			err = s.exists(ctx, deploymentKey(d.ID)+"/deployment.json")
-		}
-		if err != nil {
+		if err := s.checkUnmarked(ctx); err != nil {
 			return "", err
 		}
 		id := NewID("s")
@@ -118,6 +117,18 @@ func (s *Store) checkBlobs(ctx context.Context) error {
 	return err
 }
 
+// checkUnmarked makes sure that blobs and a database with no ID are both new, or both of one store of format 1.
+func (s *Store) checkUnmarked(ctx context.Context) error {
+	// The blobs come first: another process may be filling the store, and it writes a deployment's row before its blob.
+	errOrphans := fmt.Errorf("%s holds deployments that this database does not know; give the database that they were made with, or `kiso restore` its backup", s.blobs.URL)
+	orphans := s.blobs.Below("deployments").Walk(ctx, func(string) error { return errOrphans })
+	d, err := Optional(one[Deployment](ctx, s, `SELECT record FROM deployments`))
+	if d == nil {
+		return cmp.Or(err, orphans)
+	}
+	return s.exists(ctx, deploymentKey(d.ID)+"/deployment.json")
+}
+
 // Shared reports whether processes on other machines may use the store.
 func (s *Store) Shared() bool { return s.postgres }
 
@@ -130,16 +141,4 @@ func Optional[T any](record *T, err error) (*T, error) {
 		return nil, nil
 	}
 	return record, err
-}
-
-// Outage is a failure of the database or the blob store, which a later try may not meet.
-type Outage struct{ error }
-
-func (o Outage) Unwrap() error { return o.error }
-
-func outage(err error) error {
-	if err == nil || errors.Is(err, ErrFenced) || errors.Is(err, context.Canceled) {
-		return err
-	}
-	return Outage{err}
 }

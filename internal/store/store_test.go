@@ -44,27 +44,35 @@ func postgres(t *testing.T) backend {
 
 // suite is what holds for every database.
 var suite = map[string]func(*testing.T, Config){
-	"concurrent opens migrate once and agree":        concurrentOpens,
-	"a newer store is refused untouched":             newerStore,
-	"blobs of another store are refused":             foreignBlobs,
-	"a blob is its first whole write":                firstWholeWrite,
-	"only old unused previews expire":                expiry,
-	"revisions take turns and use a preview once":    revisionsTakeTurns,
-	"state versions are kept and verified":           stateVersions,
-	"records sort and are removed by their bytes":    recordsByBytes,
-	"logs expire whole":                              logs,
-	"projects take turns":                            fairTurns,
-	"a queue waits for its place":                    pinnedQueue,
-	"a lost lease fences, and late state is aside":   fencing,
-	"one process leads a duty":                       duties,
-	"a lock makes a read and a write one step":       locks,
-	"encryption hides secrets and survives rotation": encryption,
+	"concurrent opens migrate once and agree":         concurrentOpens,
+	"a newer store is refused untouched":              newerStore,
+	"blobs of another store are refused":              foreignBlobs,
+	"a blob is its first whole write":                 firstWholeWrite,
+	"only old unused previews expire":                 expiry,
+	"revisions take turns and use a preview once":     revisionsTakeTurns,
+	"state versions are kept and verified":            stateVersions,
+	"records sort and are removed by their bytes":     recordsByBytes,
+	"logs expire whole":                               logs,
+	"projects take turns":                             fairTurns,
+	"a queue waits for its place":                     pinnedQueue,
+	"a lost lease fences, and late state is aside":    fencing,
+	"one process leads a duty":                        duties,
+	"a lock makes a read and a write one step":        locks,
+	"encryption hides secrets and survives rotation":  encryption,
+	"a damaged copy never stands for a new write":     damagedState,
+	"a lost database does not start an empty store":   lostDatabase,
+	"a restore onto the old blobs keeps later states": restoreOntoOldBlobs,
+	"every failure of the database is an outage":      outages,
+	"a look at a store begins no encryption":          lookChangesNothing,
+	"a name that is not text finds nothing":           namesThatAreNotText,
 }
 
 func TestStore(t *testing.T) {
 	backends := map[string]backend{"sqlite": sqlite}
 	if !testing.Short() {
 		backends["postgres"] = postgres(t)
+		t.Run("a database with no store is not taken for one", func(t *testing.T) { noStore(t, backends["postgres"](t)) })
+		t.Run("a seizure waits for a fenced write", func(t *testing.T) { seizureWaits(t, backends["postgres"](t)) })
 		t.Run("a stalled holder loses its lock", func(t *testing.T) { stalledLock(t, backends["postgres"](t)) })
 	}
 	for database, fresh := range backends {
