@@ -104,11 +104,15 @@ func (s *Service) EditHosted(ctx context.Context, deployment, author string, e *
 }
 
 func (s *Service) recordEdit(ctx context.Context, deployment, author string, e *StateEdit) error {
+	previous, err := s.store.LatestState(ctx, deployment) // the number before may be of a version that is kept aside
+	if err != nil {
+		return err
+	}
 	v, err := s.store.AddState(ctx, store.StateVersion{Deployment: deployment, Origin: e.verb}, e.next)
 	if err != nil {
 		return err
 	}
-	e.Version, e.Previous = v.Number, v.Number-1
+	e.Version, e.Previous = v.Number, previous.Number
 	detail := fmt.Sprintf("%s (state version %d)", e.summary, v.Number)
 	if s.cfg.BreakGlass != "" {
 		detail += " (broke glass: " + s.cfg.BreakGlass + ")"

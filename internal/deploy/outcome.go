@@ -82,7 +82,7 @@ func (o *Outcome) Finish(err error) {
 	if stale, ok := errors.AsType[*StaleError](err); ok {
 		o.Stale = stale.Reason
 	}
-	if _, ok := errors.AsType[store.Outage](err); ok {
+	if store.IsOutage(err) {
 		o.Outage = true
 	}
 	switch {

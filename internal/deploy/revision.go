@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/kiso-iac/kiso/internal/executor"
@@ -70,8 +71,12 @@ func (s *Service) applyPreview(ctx context.Context, o *Outcome, env []string) (*
 		ID: store.NewID("run"), Env: env, Files: files{},
 		Spec: &run.Spec{Op: run.OpApply, Work: p.ID, Config: p.Config, StateHash: p.StateHash, Secrets: o.Plan.Secrets()},
 	}
+	var unread error // a run's result would only have its text, and hide an outage of the store
 	for _, name := range []string{run.FileSource, run.FilePlanned, run.FilePlan} {
-		job.Files[name] = s.previewFile(p.ID, name)
+		job.Files[name] = func(w io.Writer) error {
+			unread = s.previewFile(p.ID, name)(w)
+			return unread
+		}
 	}
 	if job.Spec.Config.Engine, err = s.cfg.Finder.Exact(ctx, p.Config.Engine); err != nil {
 		return nil, nil, err
@@ -95,7 +100,7 @@ func (s *Service) applyPreview(ctx context.Context, o *Outcome, env []string) (*
 	case result.Outcome == run.Stale:
 		return nil, nil, &StaleError{p.ID, stateChanged}
 	case !result.Began:
-		return nil, nil, failure(result)
+		return nil, nil, cmp.Or(unread, failure(result))
 	}
 	return r, state, failure(result)
 }

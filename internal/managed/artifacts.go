@@ -60,6 +60,14 @@ func (r *runner) publish(ctx context.Context, o *deploy.Outcome, results string,
 	return r.Artifacts + "/" + artifacts, nil
 }
 
+// unpublish deletes what publish wrote.
+func (s *Service) unpublish(j job) {
+	bucket, folder, _ := strings.Cut(strings.TrimPrefix(j.Artifacts, "gs://"), "/")
+	if err := s.Objects.RemoveAll(bucket, path.Clean(folder)+"/"); err != nil {
+		s.Log.Warn("cannot remove artifacts", "folder", j.Artifacts, "error", err)
+	}
+}
+
 // WritePlan writes a plan for people, with its findings and the paths that it opens and closes.
 func WritePlan(w io.Writer, p *plan.Plan, report check.Report) error {
 	var b bytes.Buffer

@@ -52,7 +52,12 @@ func (s *Service) expire(ctx context.Context, records []store.Record) (expired i
 
 func (s *Service) expirePreview(ctx context.Context, old store.Record) (bool, error) {
 	var forgotten []job
-	defer func() { s.removeFiles(forgotten) }()
+	defer func() {
+		s.removeFiles(forgotten)
+		for _, j := range forgotten {
+			s.unpublish(j)
+		}
+	}()
 	ctx, unlock, err := s.lock(ctx, old.Name)
 	if err != nil {
 		return false, err

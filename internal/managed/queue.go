@@ -18,13 +18,20 @@ func (s *Service) advance(ctx context.Context, queue string, detach <-chan struc
 	if err != nil {
 		return rest, err
 	}
+	// It is read each time, since a store may be restored under a running worker.
+	restored, err := s.store.Restored(ctx)
+	if err != nil {
+		return rest, err
+	}
 	held := false
 	for _, r := range records {
 		op, err := decode[*Operation, operationDetail](r)
 		if err != nil {
 			return rest, err
 		}
-		if held && !s.cancelled(op) && (!isPreview(op.detail.Job) || rest.Place != "") {
+		// The old server may have gone on to apply what came from a backup.
+		op.detail.Cancelled = op.detail.Cancelled || op.position <= restored
+		if held && !op.detail.Cancelled && (!isPreview(op.detail.Job) || rest.Place != "") {
 			continue
 		}
 		err = s.perform(ctx, op, detach)
@@ -44,15 +51,10 @@ func isPreview(name string) bool {
 	return collection == "previews"
 }
 
-// cancelled includes the operations that came from a backup, which the old server may have gone on to apply.
-func (s *Service) cancelled(op *operation) bool {
-	return op.detail.Cancelled || op.position <= s.restored
-}
-
 func (s *Service) perform(ctx context.Context, op *operation, detach <-chan struct{}) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if s.cancelled(op) {
+	if op.detail.Cancelled {
 		cancel()
 	}
 	go s.watchForCancel(ctx, op.view.GetName(), cancel)

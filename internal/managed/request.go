@@ -167,7 +167,9 @@ func (s *Service) artifactsRoot(name, requested string) (string, error) {
 		return "", invalid("artifactsGcsBucket must be gs://BUCKET or gs://BUCKET/FOLDER, not %q", requested)
 	}
 	bucket, _, _ := strings.Cut(rest, "/")
-	if err := s.Objects.EnsureBucket(bucket, projectOf(name)); err != nil {
+	if err := s.Objects.EnsureBucket(bucket, projectOf(name)); store.IsOutage(err) {
+		return "", err
+	} else if err != nil {
 		return "", invalid("artifactsGcsBucket: %v", err)
 	}
 	return root, nil

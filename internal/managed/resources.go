@@ -119,7 +119,7 @@ func (r *runner) resources(o *deploy.Outcome, state *tfstate.State) []Resource {
 // importConflicts turns the creates that Google refused as duplicates into
 // imports, in a copy of the source, and reports whether there is a plan to make again.
 func (r *runner) importConflicts(ctx context.Context, o *deploy.Outcome) bool {
-	if o.Revision == nil {
+	if o.Revision == nil || o.Plan == nil {
 		return false
 	}
 	ids := r.plannedIDs(o)

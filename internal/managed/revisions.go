@@ -3,6 +3,7 @@ package managed
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -124,7 +125,9 @@ func deploymentStep(step configpb.DeploymentOperationMetadata_DeploymentStep, lo
 // endRevision records how a revision ended on it, its deployment and its operation, as one step.
 func (s *Service) endRevision(ctx context.Context, r *runner, o *deploy.Outcome, failure error) error {
 	state, err := s.Deploy.HostedState(ctx, r.Deployment, 0)
-	if err != nil {
+	if errors.Is(err, store.ErrDamaged) { // the revision must end, or no other state could be pushed
+		state = &tfstate.State{}
+	} else if err != nil {
 		return err
 	}
 	version, err := store.Optional(s.store.LatestState(ctx, r.Deployment))
@@ -215,10 +218,13 @@ const maxErrors = 10
 func tfErrors(o *deploy.Outcome) []*configpb.TerraformError {
 	var errs []*configpb.TerraformError
 	for _, d := range faults(o) {
-		errs = append(errs, &configpb.TerraformError{ResourceAddress: d.Address, ErrorDescription: d.Error(), HttpResponseCode: httpCode(d)})
+		errs = append(errs, &configpb.TerraformError{ResourceAddress: asUTF8(d.Address), ErrorDescription: asUTF8(d.Error()), HttpResponseCode: httpCode(d)})
 	}
 	return slices.Clip(errs[:min(len(errs), maxErrors)])
 }
+
+// asUTF8 makes a text fit for a message, which could otherwise never be stored. A file's name may be in any encoding.
+func asUTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 // failure words why an outcome is not a success.
 func (r *runner) failure(ctx context.Context, o *deploy.Outcome) error {
@@ -229,7 +235,7 @@ func (r *runner) failure(ctx context.Context, o *deploy.Outcome) error {
 	if len(r.Result.Strays) > 0 {
 		lines = append(lines, "Before you apply again, run `kiso recover "+prefix(r.name, 3)+"`.")
 	}
-	text := strings.Join(lines, "\n")
+	text := asUTF8(strings.Join(lines, "\n"))
 	switch {
 	case ctx.Err() != nil:
 		return status.Error(codes.Canceled, "The operation was cancelled.\n"+text)

@@ -219,9 +219,21 @@ func (r *runner) apply(ctx context.Context) (*deploy.Outcome, error) {
 	if stored == nil {
 		return o, err
 	}
-	if stored.Status == store.RevisionApplying || o.Revision == nil && o.Stale == "" || stored.Status == store.RevisionApplied && o.Status != deploy.Applied && o.Stale == "" {
+	applied := stored.Status == store.RevisionApplied
+	switch agrees := o.Stale != "" || o.Revision != nil && (!applied || o.Status == deploy.Applied); {
+	case stored.Status == store.RevisionApplying:
 		return nil, fmt.Errorf("the apply is not recorded yet: %w", faults(o))
+	case agrees:
+		return o, nil
+	case r.Outages < maxOutages:
+		return nil, errors.Join(fmt.Errorf("the apply's result cannot be read: %w", faults(o)), r.countOutage(ctx))
 	}
+	// Its source or its plan stays unreadable, which must not hold up the queue for good.
+	o = &deploy.Outcome{Status: deploy.Failed, Reason: string(stored.Status), Revision: stored, Diagnostics: stored.Diagnostics}
+	if applied {
+		o.Status, o.Reason = deploy.Applied, ""
+	}
+	r.Result = result{Status: o.Status, Reason: o.Reason, Diagnostics: o.Diagnostics, Waivers: stored.Waivers, Strays: stored.Strays}
 	return o, nil
 }
 

@@ -54,8 +54,6 @@ type Service struct {
 
 	store *store.Store
 	pool  *worker.Pool
-	// restored is the last position that came from a backup.
-	restored int64
 }
 
 // Claim keeps other servers out of a folder until release.
@@ -76,11 +74,10 @@ func Start(ctx context.Context, cfg Config) (_ *Service, err error) {
 	if err := os.MkdirAll(s.scratch(), 0o700); err != nil {
 		return nil, err
 	}
-	if s.restored, err = s.store.Restored(ctx); err == nil && !s.store.Shared() {
-		err = s.store.FreeLeases(ctx)
-	}
-	if err != nil {
-		return nil, err
+	if !s.store.Shared() {
+		if err := s.store.FreeLeases(ctx); err != nil {
+			return nil, err
+		}
 	}
 	s.pool, err = worker.Start(ctx, worker.Config{
 		Store: s.store, Database: cfg.Database, File: filepath.Join(cfg.Dir, "jobs.db"), Size: cfg.Workers, Place: cfg.Deploy.Place(), Log: cfg.Log,

@@ -65,6 +65,9 @@ func (s *Service) PlanStack(ctx context.Context, r Request, location string, req
 		j.Work, j.ForApply, j.PullRequest = req.Work, req.ForApply, req.PullRequest
 		for _, name := range req.Upstream {
 			p, err := s.preview(ctx, name)
+			if store.IsOutage(err) {
+				return err
+			}
 			if err != nil || locationOf(name) != location || p.detail.Member == nil || p.detail.Member.Repository != req.Member.Repository {
 				return invalid("upstream: %q is not a preview of this repository", name)
 			}
@@ -84,6 +87,8 @@ func (s *Service) EnsureStack(ctx context.Context, location string, m *deploy.Me
 		return "", err
 	case m == nil || m.Repository == "" || m.Name == "" || m.Workspace == "" || !filepath.IsLocal(m.Path):
 		return "", invalid("member needs a repository, a name, a workspace and a path inside the repository")
+	case !store.ValidName(m.Repository) || !store.ValidName(m.Path) || !store.ValidName(m.Environment) || !store.ValidName(m.Workspace):
+		return "", invalid("member's repository, path, environment or workspace is too long, or is not text")
 	case slices.ContainsFunc(slices.Concat(m.BackendConfig, m.BackendArgs), func(arg string) bool { return !strings.Contains(arg, "=") || filepath.IsAbs(arg) }):
 		return "", invalid("a server takes --backend-config only as K=V")
 	}

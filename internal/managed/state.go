@@ -73,7 +73,11 @@ func (s *Service) PushState(ctx context.Context, name string, content []byte, fo
 		return nil, err
 	}
 	current, err := s.Deploy.HostedState(ctx, d.detail.ID, 0)
-	if err != nil {
+	if errors.Is(err, store.ErrDamaged) {
+		if current = (&tfstate.State{}); !force {
+			return nil, unmet("the current state is damaged; add --force to replace it")
+		}
+	} else if err != nil {
 		return nil, err
 	}
 	next, err := tfstate.Parse(content)
@@ -212,6 +216,9 @@ func (s *Service) Import(ctx context.Context, name string, lockID int64, content
 	}
 	if failure == nil {
 		failure = refusal(s.Deploy.CheckHosted(ctx, d.detail.ID))
+	}
+	if store.IsOutage(failure) {
+		return failure
 	}
 	if d.detail.Lock.Problem = ""; failure != nil {
 		d.detail.Lock.Problem = status.Convert(failure).Message()

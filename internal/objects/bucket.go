@@ -46,8 +46,8 @@ func (s *Store) createBucket(name, project string) (bucket, error) {
 	if !bucketName.MatchString(name) {
 		return bucket{}, fmt.Errorf("%w: bucket name %.100q must be 3 to 63 lowercase letters, digits, dots, hyphens and underscores, with a letter or digit at each end", ErrInvalid, name)
 	}
-	if project == "" {
-		return bucket{}, fmt.Errorf("%w: bucket %s needs a project", ErrInvalid, name)
+	if project == "" || !store.ValidName(project) {
+		return bucket{}, fmt.Errorf("%w: bucket %s needs a project's ID", ErrInvalid, name)
 	}
 	taken := fmt.Errorf("%w: the bucket name %s is taken, and all projects share one set of names; choose another", ErrConflict, name)
 	if b, err := s.bucket(name); !errors.Is(err, ErrNotFound) {

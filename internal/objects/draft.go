@@ -15,9 +15,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/kiso-iac/kiso/internal/store"
-	"unicode/utf8"
 )
 
 // Limits on one object.

@@ -106,6 +106,17 @@ func (s *Store) page(bucket, prefix, delimiter, from string, size int) (page, er
 	}
 }
 
+// RemoveAll deletes the objects whose names start with prefix. One that is replaced meanwhile stays.
+func (s *Store) RemoveAll(bucket, prefix string) error {
+	found, err := s.scan(bucket, prefix, after(prefix), math.MaxInt32)
+	for _, o := range found {
+		if err := s.remove(bucket, o.Name, o.Generation, nil); err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	return err
+}
+
 func (s *Store) remove(bucket, name string, generation int64, ifGeneration *int64) error {
 	ctx, unlock, err := s.lock(bucket)
 	if err != nil {

@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // MaxMetadataBytes limits the JSON in a request.
@@ -150,7 +152,11 @@ func fail(w http.ResponseWriter, err error) {
 		}
 	}
 	slog.Error("storage request failed", "error", err)
-	writeError(w, http.StatusInternalServerError, "the server could not use its storage; its log says why")
+	status := http.StatusInternalServerError
+	if store.IsOutage(err) {
+		status = http.StatusServiceUnavailable
+	}
+	writeError(w, status, "the server could not use its storage; its log says why")
 }
 
 // writeError answers with Cloud Storage's error envelope.

@@ -173,7 +173,10 @@ func (s *Server) confine(ctx context.Context, loopback bool) (run.Confinement, e
 		return c, fmt.Errorf("every run could read %s, as one of the system's folders; set KISO_DATA_DIR to another", s.cfg.Deploy.Dir)
 	}
 	for _, place := range append(strings.Split(s.cfg.Deploy.Store.Key, ","), s.cfg.Deploy.Store.Blobs) {
-		if path := strings.TrimPrefix(strings.TrimSpace(place), "file://"); filepath.IsAbs(path) && jail.Shows(path) {
+		if place = strings.TrimPrefix(strings.TrimSpace(place), "file://"); place == "" || strings.Contains(place, "://") {
+			continue
+		}
+		if path, err := filepath.Abs(place); err == nil && jail.Shows(path) {
 			return c, fmt.Errorf("every run could read %s, as one of the system's files; move it", path)
 		}
 	}
