@@ -4,7 +4,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/tofu/bin:$(TOOLS)/bubblewrap/bin:$(TOOLS)/lint/bin:$(PATH)
 export CGO_ENABLED := 0
 
-.PHONY: build tools demo test test-fast lint bench differential
+.PHONY: build tools demo test test-fast lint bench differential soak
 
 build:
 	go build -o bin/kiso ./cmd/kiso
@@ -29,6 +29,11 @@ test-fast:
 differential:
 	scripts/tools.sh demo test
 	go test ./e2e -run TestDifferential -count 1 -parallel 6 -timeout 60m -v -differential
+
+# 200 rounds of the fault suite. SEED picks other moments.
+soak:
+	scripts/tools.sh demo test
+	go test ./e2e -run TestFaults -count 1 -timeout 3h -v -rounds 200 -seed $(or $(SEED),1)
 
 lint:
 	scripts/tools.sh lint
