@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 )
@@ -104,15 +105,7 @@ const (
 // call repeats a request after the failures that Google calls transient: 408, 429, 5xx and a broken connection.
 func (c cloud) call(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
 	for try, wait := 1, firstWait; ; try, wait = try+1, 2*wait {
-		req, err := http.NewRequestWithContext(ctx, method, "https://storage.googleapis.com"+path, bytes.NewReader(body))
-		if err != nil {
-			return nil, err
-		}
-		if method == http.MethodPost { // Google then refuses an upload that was damaged on its way
-			sum := binary.BigEndian.AppendUint32(nil, crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)))
-			req.Header.Set("X-Goog-Hash", "crc32c="+base64.StdEncoding.EncodeToString(sum))
-		}
-		resp, err := c.client.Do(req)
+		resp, err := c.send(ctx, method, path, body)
 		if err == nil {
 			if resp.StatusCode < http.StatusMultipleChoices {
 				return resp.Body, nil
@@ -130,6 +123,44 @@ func (c cloud) call(ctx context.Context, method, path string, body []byte) (io.R
 		case <-time.After(wait):
 		}
 	}
+}
+
+// A connection may go silent without breaking. An answer gets this long to begin, and a second more for each slowestUpload bytes sent.
+const (
+	patience      = time.Minute
+	slowestUpload = 256 << 10
+)
+
+func (c cloud) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer time.AfterFunc(patience+time.Duration(len(body)/slowestUpload)*time.Second, func() { cancel(os.ErrDeadlineExceeded) }).Stop()
+	req, err := http.NewRequestWithContext(ctx, method, "https://storage.googleapis.com"+path, bytes.NewReader(body))
+	if err != nil {
+		cancel(nil)
+		return nil, err
+	}
+	if method == http.MethodPost { // Google then refuses an upload that was damaged on its way
+		sum := binary.BigEndian.AppendUint32(nil, crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)))
+		req.Header.Set("X-Goog-Hash", "crc32c="+base64.StdEncoding.EncodeToString(sum))
+	}
+	resp, err := c.client.Do(req)
+	if err != nil {
+		cancel(nil)
+		return nil, err
+	}
+	resp.Body = ending{resp.Body, cancel}
+	return resp, nil
+}
+
+// ending is a body that ends its request's context when it is closed.
+type ending struct {
+	io.ReadCloser
+	cancel context.CancelCauseFunc
+}
+
+func (e ending) Close() error {
+	defer e.cancel(nil)
+	return e.ReadCloser.Close()
 }
 
 func refusal(resp *http.Response) error {

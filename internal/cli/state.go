@@ -153,6 +153,9 @@ func (a *app) stateVersionsCommand() *cobra.Command {
 					if v.Unsaved {
 						row = append(row, "the backend did not take it")
 					}
+					if v.Aside {
+						row = append(row, "came late, and is kept aside")
+					}
 					rows = append(rows, row)
 				}
 				a.progress.Pause()

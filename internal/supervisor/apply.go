@@ -42,7 +42,7 @@ func (s *supervisor) apply(ctx context.Context) error {
 	}
 	args := append([]string{"apply"}, s.streamArgs()...)
 	args = append(args, s.applyVarArgs()...)
-	if err := errors.Join(ctx.Err(), s.dir.write(fileApplying, nil)); err != nil {
+	if err := errors.Join(ctx.Err(), s.dir.commit(fileApplying, nil)); err != nil {
 		return err
 	}
 	s.step("apply")

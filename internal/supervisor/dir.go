@@ -40,9 +40,26 @@ func (d Dir) has(name string) bool {
 	return err == nil
 }
 
-// write replaces a file atomically and durably.
+// write replaces a file whole.
 func (d Dir) write(name string, content []byte) error {
 	return renameio.WriteFile(d.Path(name), content, 0o600, renameio.WithTempDir(string(d)))
+}
+
+// commit is write for what must outlast a loss of power, as must the folder itself: without it, the run would pass for one that never began.
+func (d Dir) commit(name string, content []byte) error {
+	if err := d.write(name, content); err != nil {
+		return err
+	}
+	for _, path := range []string{string(d), filepath.Dir(string(d))} {
+		folder, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(folder.Sync(), folder.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d Dir) writeJSON(name string, v any) error {

@@ -97,7 +97,7 @@ func (e *stateEndpoint) save(w http.ResponseWriter, id string, body []byte) {
 		http.Error(w, "not a state file", http.StatusBadRequest)
 		return
 	}
-	if err := e.dir.write(run.FileState, body); err != nil {
+	if err := e.dir.commit(run.FileState, body); err != nil {
 		http.Error(w, err.Error(), http.StatusInsufficientStorage)
 	}
 }
