@@ -5,6 +5,7 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -97,9 +98,7 @@ func TestFaults(t *testing.T) {
 		if t.Failed() {
 			t.Fatalf("round %d of seed %d failed", number, *soakSeed)
 		}
-		for v, sum := range r.acknowledged {
-			acknowledged[v] = sum
-		}
+		maps.Copy(acknowledged, r.acknowledged)
 	}
 	c.checkVersions(acknowledged)
 	if out, err := c.kiso("doctor", "--sandbox"); err != nil || !strings.Contains(out, "The store is whole") {
