@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 		return
 	}
 	if len(os.Args) > 1 && os.Args[1] == jail.Command {
-		os.Exit(jail.Main(os.Args[1:]))
+		os.Exit(jail.Main(os.Args[2:]))
 	}
 	m.Run()
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/kiso-iac/kiso/internal/engine"
 	"github.com/kiso-iac/kiso/internal/managed"
 	"github.com/kiso-iac/kiso/internal/objects"
+	"github.com/kiso-iac/kiso/internal/store"
 )
 
 // Limits on a request's body.
@@ -193,7 +194,15 @@ func (s *Server) public(err error) error {
 		return status.FromContextError(err).Err()
 	}
 	s.Log.Error("request failed", "error", err)
-	return status.Error(codes.Internal, "the server failed; its log says why")
+	return Failure(err).Err()
+}
+
+// Failure returns what a caller is told of an error that only the log may have.
+func Failure(err error) *status.Status {
+	if store.IsOutage(err) {
+		return status.New(codes.Unavailable, "the server cannot reach its database or blobs; try again")
+	}
+	return status.New(codes.Internal, "the server failed; its log says why")
 }
 
 type statusError interface {

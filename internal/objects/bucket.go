@@ -25,7 +25,7 @@ type bucket struct {
 // EnsureBucket creates a bucket unless the project has it already. The error
 // is ErrConflict if it is another project's, and ErrInvalid for a bad name.
 func (s *Store) EnsureBucket(name, project string) error {
-	if owner, ok := s.Project(name); ok && owner == project {
+	if owner, err := s.Project(name); err == nil && owner == project {
 		return nil
 	}
 	b, err := s.createBucket(name, project)
@@ -35,10 +35,10 @@ func (s *Store) EnsureBucket(name, project string) error {
 	return err
 }
 
-// Project returns the project that owns a bucket.
-func (s *Store) Project(bucket string) (project string, ok bool) {
+// Project returns the project that owns a bucket, or ErrNotFound.
+func (s *Store) Project(bucket string) (string, error) {
 	b, err := s.bucket(bucket)
-	return b.project, err == nil
+	return b.project, err
 }
 
 // createBucket returns the existing bucket along with ErrConflict.

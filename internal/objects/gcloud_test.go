@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -90,7 +91,7 @@ func TestGcloud(t *testing.T) {
 		}
 	}
 	gcloud("storage", "rm", "-r", "gs://configs")
-	if _, ok := s.Project("configs"); ok {
+	if _, err := s.Project("configs"); !errors.Is(err, ErrNotFound) {
 		t.Error("rm -r left the bucket")
 	}
 

@@ -52,11 +52,14 @@ func (f *Fetcher) Storage(ctx context.Context, url, project, account, dir string
 }
 
 func (f *Fetcher) bucket(ctx context.Context, name, project, account string) (bucket, error) {
-	switch owner, own := f.Objects.Project(name); {
-	case own && owner == project:
+	switch owner, err := f.Objects.Project(name); {
+	case err == nil && owner == project:
 		return ownBucket{f.Objects, name}, nil
-	case own:
+	case err == nil:
 		return nil, errorf(Denied, "the bucket %s belongs to another project; put the source in a bucket of %s", name, project)
+	case !errors.Is(err, objects.ErrNotFound):
+		// Google may have a bucket of the same name, and it could be anybody's.
+		return nil, err
 	case f.Google == nil:
 		return nil, errorf(NotFound, "this server has no bucket %s and does not read Cloud Storage; upload the source to one of its buckets", name)
 	}

@@ -218,7 +218,7 @@ func (v *visit) failure(err error) http.Handler {
 	known, ok := status.FromError(err)
 	if !ok {
 		v.log.Error("page failed", "path", v.r.URL.Path, "error", err)
-		known = status.New(codes.Internal, "the server failed; its log says why")
+		known = api.Failure(err)
 	}
 	code := http.StatusConflict
 	switch v.Title = v.t("That could not be done"); known.Code() {
@@ -232,6 +232,8 @@ func (v *visit) failure(err error) http.Handler {
 		code, v.Title = http.StatusNotFound, v.t("Not found")
 	case codes.ResourceExhausted:
 		code = http.StatusTooManyRequests
+	case codes.Unavailable:
+		code = http.StatusServiceUnavailable
 	case codes.Internal, codes.Unknown:
 		code = http.StatusInternalServerError
 	default:
