@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -14,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/remote"
 )
 
 var (
@@ -62,6 +65,10 @@ var faults = []fault{
 	{"PostgreSQL crashes", func(r *round, let func()) {
 		must(r.t, r.postgres.Crash())
 		let()
+		err := r.servers[1].client.Call(r.t.Context(), "GET", "/v1/"+ledger, nil, nil)
+		if refusal, ok := errors.AsType[*remote.Error](err); !ok || refusal.Code != http.StatusServiceUnavailable {
+			r.t.Errorf("a request without the database: %v, want 503", err)
+		}
 		r.dawdle(2 * lease)
 		must(r.t, r.postgres.Start())
 	}, false},
