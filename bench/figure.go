@@ -12,13 +12,15 @@ type unit string
 
 const (
 	milliseconds unit = "%.0f ms"
+	kibibytes    unit = "%.0f KiB"
 	mebibytes    unit = "%.0f MiB"
+	count        unit = "%.0f"
 	ratio        unit = "%.2fx"
 )
 
 func (u unit) format(value float64) string { return fmt.Sprintf(string(u), value) }
 
-// A figure is one row of the table. It passes if the median of its samples is under limit.
+// A figure is one row of the table. It passes if the median of its samples is under limit, if it has one.
 type figure struct {
 	what    string
 	unit    unit
@@ -28,14 +30,16 @@ type figure struct {
 }
 
 func (f figure) cells() []string {
-	value, result, detail := median(f.samples), "pass", f.detail
-	if value >= f.limit {
+	value, target, result, detail := median(f.samples), "< "+f.unit.format(f.limit), "pass", f.detail
+	if f.limit == 0 {
+		target, result = "", ""
+	} else if value >= f.limit {
 		result = "MISS"
 	}
 	if len(f.samples) > 1 {
 		detail = fmt.Sprintf("[%s, %s] %s", f.unit.format(slices.Min(f.samples)), f.unit.format(slices.Max(f.samples)), detail)
 	}
-	return []string{f.what, "< " + f.unit.format(f.limit), f.unit.format(value), result, detail}
+	return []string{f.what, target, f.unit.format(value), result, detail}
 }
 
 func median(samples []float64) float64 {

@@ -61,7 +61,7 @@ func measureFleet(flags ...string) func(context.Context, *lab) ([]figure, error)
 			early, late := f.memory[0][i], f.memory[1][i]
 			figures = append(figures, figure{who + " at the last run / at a tenth", ratio, 1.25, []float64{late / early}, fmt.Sprintf("%.0f MiB against %.0f MiB", late, early)})
 		}
-		return figures, nil
+		return append(figures, f.added...), nil
 	}
 }
 
@@ -92,9 +92,11 @@ func (l *lab) bareDeployments(ctx context.Context, name string) (time.Duration, 
 type fleet struct {
 	*lab
 	postgres  *testtool.Postgres
+	database  string
 	processes []*exec.Cmd // the server first
 	// memory is the server's and the workers', after a tenth of the runs and after all.
 	memory [2][2]float64
+	added  []figure // to the store
 }
 
 func (f *fleet) run(ctx context.Context, flags []string) (time.Duration, error) {
@@ -110,12 +112,16 @@ func (f *fleet) run(ctx context.Context, flags []string) (time.Duration, error) 
 	if err != nil {
 		return 0, err
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	empty, err := readFootprint(ctx, f.database, f.path("blobs"))
+	if err != nil {
+		return 0, err
+	}
+	group, working := errgroup.WithContext(ctx)
 	group.SetLimit(3 * fleetWorkers * slots) // so that the queue is never empty
 	began := time.Now()
 	for i := range f.runs {
 		group.Go(func() error {
-			err := deployAndWait(ctx, c, fmt.Sprint("d", i))
+			err := deployAndWait(working, c, fmt.Sprint("d", i))
 			if at := slices.Index([]int{max(f.runs/10, 1), f.runs}, int(done.Add(1))); at >= 0 {
 				for i, p := range f.processes {
 					f.memory[at][min(i, 1)] += resident(p.Process.Pid)
@@ -124,22 +130,27 @@ func (f *fleet) run(ctx context.Context, flags []string) (time.Duration, error) 
 			return err
 		})
 	}
-	if err = group.Wait(); err == nil && int(creates.Load()) != f.runs {
-		err = fmt.Errorf("the cloud got %d creates for %d deployments", creates.Load(), f.runs)
+	if err := group.Wait(); err != nil {
+		return 0, err
 	}
-	return time.Since(began), err
+	took := time.Since(began)
+	if int(creates.Load()) != f.runs {
+		return 0, fmt.Errorf("the cloud got %d creates for %d deployments", creates.Load(), f.runs)
+	}
+	full, err := readFootprint(ctx, f.database, f.path("blobs"))
+	f.added = full.since(empty, f.runs)
+	return took, err
 }
 
 func (f *fleet) start(ctx context.Context, cloud string, flags []string) (_ *remote.Client, err error) {
 	if f.postgres, err = testtool.StartPostgres(f.tools.postgres, f.dir); err != nil {
 		return nil, err
 	}
-	database, err := f.postgres.NewDatabase()
-	if err != nil {
+	if f.database, err = f.postgres.NewDatabase(); err != nil {
 		return nil, err
 	}
 	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(ctx, f.kiso, append(args, "--sandbox", "--database", database, "--blobs", "file://"+f.path("blobs"))...)
+		cmd := exec.CommandContext(ctx, f.kiso, append(args, "--sandbox", "--database", f.database, "--blobs", "file://"+f.path("blobs"))...)
 		cmd.Dir, cmd.Env = f.dir, append(slices.Clip(f.env), "KISO_SANDBOX_URL="+cloud, "KISO_DATA_DIR="+f.path(name))
 		return cmd
 	}
