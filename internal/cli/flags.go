@@ -33,7 +33,9 @@ type options struct {
 	allowSideEffects        bool
 	breakGlass, impersonate string
 	// applies is set on the commands that can make a revision.
-	applies          bool
+	applies bool
+	// unshared is set on those that leave the builds' history unread, and so need no credentials.
+	unshared         bool
 	skipChecks       []string
 	jobs             int
 	parallelism      int

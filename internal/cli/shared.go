@@ -63,7 +63,7 @@ func (s sharing) Close() error { return errors.Join(s.push(), s.Pipeline.Close()
 // Work by hand must stay possible without the bucket, so a failure is only a warning.
 func (a *app) share(ctx context.Context, s *session) pipeline {
 	all, history := newBuckets(ctx, "", s.data, s.opts.sandbox), s.repo.Config.GitOps.History.Value
-	if all.override+history == "" {
+	if all.override+history == "" || s.opts.unshared {
 		return s.local
 	}
 	warn := func(summary string, err error) {

@@ -23,7 +23,7 @@ type stackEntry struct {
 }
 
 func (a *app) stacksCommand() *cobra.Command {
-	var o options
+	o := options{unshared: true}
 	cmd := &cobra.Command{
 		Use:   "stacks [PATH]",
 		Short: "List stacks in the order that they are applied",
