@@ -138,7 +138,7 @@ func Open(ctx context.Context, cfg Config) (Forge, error) {
 	}
 	if cfg.Kind == "" {
 		if cfg.Kind = loc.kind(); cfg.Kind == "" {
-			return nil, fmt.Errorf("cannot tell which forge runs on %s; choose %s, %s or %s", loc.host, GitHub, GitLab, Gitea)
+			return nil, fmt.Errorf("cannot tell which forge runs on %s; set KISO_FORGE to %s, %s or %s", loc.host, GitHub, GitLab, Gitea)
 		}
 	}
 	// A token read from a file often comes with a byte order mark or a newline.

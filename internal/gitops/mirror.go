@@ -73,7 +73,9 @@ func (m *Mirror) fetch(ctx context.Context) (refs, error) {
 		return r, err
 	}
 	theirs, err := m.remote(ctx, "ls-remote", "--symref", "--", m.URL, "HEAD", "refs/heads/*")
-	if err != nil {
+	if err != nil && m.Forge == nil && strings.Contains(err.Error(), "could not read Username") {
+		return r, fmt.Errorf("%w; set KISO_FORGE_TOKEN, or give Git credentials of its own", err)
+	} else if err != nil {
 		return r, err
 	}
 	if _, err := fmt.Sscanf(theirs, "ref: refs/heads/%s", &r.main); err != nil {
