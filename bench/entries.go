@@ -103,5 +103,8 @@ func (l *lab) peak(ctx context.Context, what string, limit float64, want string,
 	}
 	detail := fmt.Sprintf("command %s, supervisor %s",
 		mebibytes.format(median(of(func(m memory) float64 { return m.command }))), mebibytes.format(median(supervisors)))
-	return []figure{{what, mebibytes, limit, of(memory.total), detail}}, nil
+	return []figure{
+		{what, mebibytes, limit, of(memory.total), detail},
+		{"  with shared pages counted once", mebibytes, limit, of(func(m memory) float64 { return m.proportional }), ""},
+	}, nil
 }

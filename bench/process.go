@@ -34,14 +34,19 @@ func (c *cost) add(other cost) {
 func (c cost) wallMillis() float64 { return c.wall.Seconds() * 1000 }
 func (c cost) cpuMillis() float64  { return c.cpu.Seconds() * 1000 }
 
-// memory is resident high-water marks in MiB: the command's, and the largest
-// sum of supervisors alive together. They need not coincide, so total errs high.
-type memory struct{ command, supervisors float64 }
+// memory is in MiB.
+type memory struct {
+	// The resident high-water marks: the command's, and the largest sum of supervisors alive together.
+	// They need not coincide, and each includes the binary's pages, so total errs high.
+	command, supervisors float64
+	// proportional is the largest sum of their proportional set sizes, which counts a shared page once.
+	proportional float64
+}
 
 func (m memory) total() float64 { return m.command + m.supervisors }
 
 func (m memory) larger(other memory) memory {
-	return memory{max(m.command, other.command), max(m.supervisors, other.supervisors)}
+	return memory{max(m.command, other.command), max(m.supervisors, other.supervisors), max(m.proportional, other.proportional)}
 }
 
 // adoptOrphans makes this process the parent of any descendant that outlives
@@ -85,25 +90,28 @@ func childrenCPU() time.Duration {
 // sample reads the memory of a kiso command and its supervisors. The kernel's
 // own total at exit will not do: it is that of the largest descendant, the engine.
 func sample(pid int) memory {
-	m := memory{command: highWater(strconv.Itoa(pid))}
+	m := memory{command: highWater(strconv.Itoa(pid)), proportional: proportional(strconv.Itoa(pid))}
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
 	for _, list := range lists {
 		for child := range strings.FieldsSeq(readProc(list)) {
 			if strings.Contains(readProc("/proc/"+child+"/cmdline"), "\x00"+supervisor.Command+"\x00") {
 				m.supervisors += highWater(child)
+				m.proportional += proportional(child)
 			}
 		}
 	}
 	return m
 }
 
-func highWater(pid string) float64 { return mebibytesOf(pid, "VmHWM:") }
+func highWater(pid string) float64 { return mebibytesOf(pid, "status", "VmHWM:") }
 
-func resident(pid int) float64 { return mebibytesOf(strconv.Itoa(pid), "VmRSS:") }
+func proportional(pid string) float64 { return mebibytesOf(pid, "smaps_rollup", "Pss:") }
 
-func mebibytesOf(pid, field string) float64 {
+func resident(pid int) float64 { return mebibytesOf(strconv.Itoa(pid), "status", "VmRSS:") }
+
+func mebibytesOf(pid, file, field string) float64 {
 	var kib float64
-	_, rest, _ := strings.Cut(readProc("/proc/"+pid+"/status"), field)
+	_, rest, _ := strings.Cut(readProc("/proc/"+pid+"/"+file), field)
 	_, _ = fmt.Sscan(rest, &kib) // a process that has exited has none
 	return kib / 1024
 }
