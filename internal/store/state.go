@@ -192,19 +192,21 @@ func (s *Store) stateContent(ctx context.Context, v *StateVersion) ([]byte, erro
 	}
 	defer blob.Close()
 	content, err := io.ReadAll(blob)
-	// With all of it and every key at hand, what fails next is the content's fault.
-	if err == nil && seal.Sealed(content) {
-		err = outage(s.ring.Load(ctx))
-	}
 	if err != nil {
 		return nil, err
 	}
-	plain, err := s.ring.UnsealStream(ctx, bytes.NewReader(content))
-	if err == nil {
-		content, err = io.ReadAll(plain)
-	}
-	if err != nil {
-		return nil, damaged(err.Error())
+	if seal.Sealed(content) {
+		// With all of it and every key at hand, what fails next is the content's fault.
+		if err := s.ring.Load(ctx); err != nil {
+			return nil, outage(err)
+		}
+		plain, err := s.ring.UnsealStream(ctx, bytes.NewReader(content))
+		if err == nil {
+			content, err = io.ReadAll(plain)
+		}
+		if err != nil {
+			return nil, damaged(err.Error())
+		}
 	}
 	if checksum(content) != v.SHA256 {
 		return nil, damaged("it does not match its checksum")
