@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/store"
@@ -24,11 +23,7 @@ func (s *Service) runState(id, name string) (*tfstate.State, error) {
 		return nil, err
 	}
 	defer f.Close()
-	raw, err := io.ReadAll(f)
-	if err != nil {
-		return nil, err
-	}
-	return tfstate.Parse(raw)
+	return tfstate.Read(f)
 }
 
 // latestCopy returns the newest state that Kiso holds for a deployment.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"time"
 
@@ -163,11 +162,7 @@ func (s *Service) readDraft(ctx context.Context, l *lock) (*tfstate.State, error
 		return nil, err
 	}
 	defer f.Close()
-	raw, err := io.ReadAll(f)
-	if err != nil {
-		return nil, err
-	}
-	return tfstate.Parse(raw)
+	return tfstate.Read(f)
 }
 
 // Draft returns the state that was imported, and that an unlock will promote.

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -83,6 +84,15 @@ func Parse(raw []byte) (*State, error) {
 	}
 	s.Hash = hex.EncodeToString(sum.Sum(nil))
 	return s, nil
+}
+
+// Read is Parse from a stream.
+func Read(r io.Reader) (*State, error) {
+	raw, err := io.ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(raw)
 }
 
 // ReadFile parses the state at path. A missing file is "no state yet".
