@@ -15,6 +15,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/pause"
 )
 
 // cloud keeps objects in Cloud Storage, through its JSON API.
@@ -117,10 +119,8 @@ func (c cloud) call(ctx context.Context, method, path string, body []byte) (io.R
 		if try == tries {
 			return nil, err
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, wait) {
 			return nil, ctx.Err()
-		case <-time.After(wait):
 		}
 	}
 }

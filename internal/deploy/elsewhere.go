@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kiso-iac/kiso/internal/executor"
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/plan"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/store"
@@ -56,10 +57,8 @@ func (s *Service) awaitOthers(ctx context.Context, t *Target) error {
 		if first {
 			s.note(t.Name, "waiting for %s", u)
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, interval) {
 			return context.Cause(ctx)
-		case <-time.After(interval):
 		}
 	}
 }

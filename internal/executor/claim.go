@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/kiso-iac/kiso/internal/pause"
 )
 
 // TryClaim takes the right to start and finish a deployment's runs, and
@@ -31,8 +33,8 @@ func (l Local) Claim(ctx context.Context, deployment string, waiting func()) (re
 		if first {
 			waiting()
 		}
-		if err := sleep(ctx); err != nil {
-			return nil, err
+		if !pause.For(ctx, pollInterval) {
+			return nil, context.Cause(ctx)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/supervisor"
 )
@@ -114,8 +115,8 @@ func (l Local) Follow(ctx context.Context, id string, offset int64, each func(ru
 		if offset += n; err != nil || !alive {
 			return offset, err
 		}
-		if err := sleep(ctx); err != nil {
-			return offset, err
+		if !pause.For(ctx, pollInterval) {
+			return offset, context.Cause(ctx)
 		}
 	}
 }
@@ -133,15 +134,6 @@ func readJournal(d supervisor.Dir, offset int64, each func(run.Event)) (int64, e
 		return 0, err
 	}
 	return run.ReadEvents(f, each)
-}
-
-func sleep(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(pollInterval):
-		return nil
-	}
 }
 
 // Busy reports whether any process of the run is alive.

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/pause"
 )
 
 const (
@@ -73,8 +75,8 @@ func (r *retrier) do(ctx context.Context, attempt func() error) error {
 				limits++
 			}
 		case e.transient() && repeats < maxRepeats:
-			if err := sleep(ctx, firstPause<<repeats); err != nil {
-				return err
+			if !pause.For(ctx, firstPause<<repeats) {
+				return ctx.Err()
 			}
 			repeats++
 		default:
@@ -106,7 +108,10 @@ func (r *retrier) awaitLimit(ctx context.Context, giveUp time.Time) error {
 	if until.After(giveUp) {
 		return &limit
 	}
-	return sleep(ctx, limit.after)
+	if !pause.For(ctx, limit.after) {
+		return ctx.Err()
+	}
+	return nil
 }
 
 // rewindable returns a source of copies of req's body. GitLab's client sets
@@ -117,13 +122,4 @@ func rewindable(req *http.Request) (func() io.ReadCloser, error) {
 	}
 	data, err := io.ReadAll(req.Body)
 	return func() io.ReadCloser { return io.NopCloser(bytes.NewReader(data)) }, err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

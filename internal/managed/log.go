@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/store"
 )
@@ -106,10 +107,8 @@ func (s *Service) Follow(ctx context.Context, name string, use func(run.Event), 
 			}
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, logInterval) {
 			return ctx.Err()
-		case <-time.After(logInterval):
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/store"
 )
 
@@ -66,12 +67,7 @@ func (s *Service) perform(ctx context.Context, op *operation, detach <-chan stru
 
 // watchForCancel reads the store, since any server may have taken the request.
 func (s *Service) watchForCancel(ctx context.Context, name string, cancel func()) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(250 * time.Millisecond):
-		}
+	for pause.For(ctx, 250*time.Millisecond) {
 		if op, err := s.operation(context.WithoutCancel(ctx), name); err == nil && op.detail.Cancelled {
 			cancel()
 		}

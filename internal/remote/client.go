@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/pause"
 )
 
 // Client calls one server.
@@ -100,18 +102,11 @@ func (c *Client) open(ctx context.Context, method, path string, body []byte, acc
 			envelope.Error = Error{resp.StatusCode, fmt.Sprintf("%s answered %s; is it a Kiso server?", c.URL, resp.Status)}
 		}
 		resp.Body.Close()
-		if resp.StatusCode != http.StatusTooManyRequests || !pause(ctx) {
+		if resp.StatusCode != http.StatusTooManyRequests || !pause.For(ctx, retryInterval) {
 			return nil, &envelope.Error
 		}
 	}
 }
 
-// pause waits before another try, and reports whether ctx allows one.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(time.Second):
-		return true
-	}
-}
+// retryInterval is the wait before another try.
+const retryInterval = time.Second

@@ -14,6 +14,7 @@ import (
 	"github.com/kiso-iac/kiso/internal/api"
 	"github.com/kiso-iac/kiso/internal/deploy"
 	"github.com/kiso-iac/kiso/internal/managed"
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/run"
 	"github.com/kiso-iac/kiso/internal/stack"
 	"github.com/kiso-iac/kiso/internal/store"
@@ -248,7 +249,7 @@ func (c *Client) Follow(ctx context.Context, name string, each func(run.Event)) 
 			}
 		}
 		refusal, refused := errors.AsType[*Error](err)
-		if refused && refusal.Code < http.StatusInternalServerError || time.Since(heard) > outageLimit || !pause(ctx) {
+		if refused && refusal.Code < http.StatusInternalServerError || time.Since(heard) > outageLimit || !pause.For(ctx, retryInterval) {
 			return nil, errors.Join(err, ctx.Err())
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kiso-iac/kiso/internal/managed"
+	"github.com/kiso-iac/kiso/internal/pause"
 )
 
 // watchDrift goes by each deployment's last result, so a restart neither repeats nor delays a look.
@@ -29,10 +30,8 @@ func (s *Server) watchDrift(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			s.cfg.Log.Error("cannot look for drift", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, min(interval, 10*time.Minute)) {
 			return
-		case <-time.After(min(interval, 10*time.Minute)):
 		}
 	}
 }

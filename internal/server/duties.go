@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/store"
 )
 
@@ -14,10 +15,8 @@ func (s *Server) every(interval time.Duration, what string, do func(context.Cont
 			if err := do(ctx, time.Now()); err != nil && ctx.Err() == nil {
 				s.cfg.Log.Error("cannot "+what, "error", err)
 			}
-			select {
-			case <-ctx.Done():
+			if !pause.For(ctx, interval) {
 				return
-			case <-time.After(interval):
 			}
 		}
 	}

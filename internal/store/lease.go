@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/pause"
 )
 
 // ErrFenced refuses a write by a process whose lease has passed to another.
@@ -34,12 +36,7 @@ func (s *Store) newLease(name, token string) *Lease {
 
 func (l *Lease) renew(ctx context.Context) {
 	s := l.store
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(s.lease / 4):
-		}
+	for pause.For(ctx, s.lease/4) {
 		// After an error it tries again: one that has run out is still good until somebody takes it.
 		try, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.lease)
 		now, err := s.now(try)

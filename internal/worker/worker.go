@@ -13,6 +13,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/store"
 )
 
@@ -145,10 +146,8 @@ func (p *Pool) sweep() {
 				p.issue(p.stopping, place)
 			}
 		}
-		select {
-		case <-p.stopping.Done():
+		if !pause.For(p.stopping, min(p.Store.Lease()/4, time.Second)) {
 			return
-		case <-time.After(min(p.Store.Lease()/4, time.Second)):
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kiso-iac/kiso/internal/bucket"
 	"github.com/kiso-iac/kiso/internal/executor"
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/run"
 )
 
@@ -100,8 +101,8 @@ func (e *Executor) Follow(ctx context.Context, id string, offset int64, each fun
 		if err := w.relay(ctx, each); err != nil || !busy {
 			return w.offset, err
 		}
-		if err := sleep(ctx, lookEvery*e.Emulator.interval()); err != nil {
-			return w.offset, err
+		if !pause.For(ctx, lookEvery*e.Emulator.interval()) {
+			return w.offset, context.Cause(ctx)
 		}
 	}
 }
@@ -136,13 +137,4 @@ func (e *Executor) Discard(id string) error {
 		e.log.Warn("a build's files are left in the bucket", "run", id, "error", err)
 	}
 	return e.scratch.Discard(id)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }

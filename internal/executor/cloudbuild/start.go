@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/kiso-iac/kiso/internal/executor"
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/run"
 )
 
@@ -128,7 +129,7 @@ func (e *Executor) search(ctx context.Context, id string) (string, error) {
 		if len(found) > 0 {
 			return found[0].GetId(), nil
 		}
-		if last || sleep(ctx, lookEvery*e.Emulator.interval()) != nil {
+		if last || !pause.For(ctx, lookEvery*e.Emulator.interval()) {
 			return "", cmp.Or(err, ctx.Err())
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/kiso-iac/kiso/internal/bucket"
 	"github.com/kiso-iac/kiso/internal/engine"
 	"github.com/kiso-iac/kiso/internal/executor"
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/run"
 )
 
@@ -117,7 +118,7 @@ func (c *courier) attend(ctx context.Context, o *order) (*run.Result, error) {
 	// Each has its own loop, so that a slow bucket does not hold up the deadline, nor a large state a cancel.
 	repeat := func(do func(context.Context) error) {
 		loops.Go(func() {
-			for ; running.Err() == nil; _ = sleep(running, c.Emulator.interval()) {
+			for ; running.Err() == nil; pause.For(running, c.Emulator.interval()) {
 				limited, cancel := context.WithTimeout(running, transferLimit)
 				if err := do(limited); err != nil && running.Err() == nil {
 					fmt.Fprintln(c.Log, err)
@@ -144,7 +145,7 @@ func (c *courier) attend(ctx context.Context, o *order) (*run.Result, error) {
 		case <-stopping.Done():
 		}
 		err := c.local.Cancel(c.x.id, false)
-		if sleep(running, o.Grace) == nil {
+		if pause.For(running, o.Grace) {
 			err = c.local.Cancel(c.x.id, true)
 		}
 		if err != nil {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/kiso-iac/kiso/internal/bucket"
 	"github.com/kiso-iac/kiso/internal/executor"
+	"github.com/kiso-iac/kiso/internal/pause"
 	"github.com/kiso-iac/kiso/internal/run"
 )
 
@@ -71,8 +72,8 @@ func (e *Executor) Attach(ctx context.Context, id string, _ []string, offset int
 		if result != nil || errors.Is(err, executor.ErrNotStarted) || failures > maxFailures {
 			return result, err
 		}
-		if err := sleep(ctx, e.Emulator.interval()*time.Duration(1+failures)); err != nil {
-			return nil, err
+		if !pause.For(ctx, e.Emulator.interval()*time.Duration(1+failures)) {
+			return nil, context.Cause(ctx)
 		}
 	}
 }
