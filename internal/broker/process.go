@@ -43,7 +43,7 @@ type Program struct {
 	Sockets string
 
 	// Command, if set, makes the process that runs Path, such as a jail.
-	// The provider must not outlive that process.
+	// It sets SysProcAttr, and the provider must not outlive that process.
 	Command func(context.Context) (*exec.Cmd, error)
 
 	session bool // each provider leads its own, instead of joining group
@@ -68,6 +68,7 @@ func (p Program) start() *process {
 	ctx, kill := context.WithCancel(context.Background())
 	started := &process{kill: kill, ready: make(chan struct{}), ended: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, p.Path)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: p.session, Setpgid: p.group != 0, Pgid: p.group}
 	if p.Command != nil {
 		if wrapped, err := p.Command(ctx); err != nil {
 			cmd.Err = err // which Start returns
@@ -77,7 +78,6 @@ func (p Program) start() *process {
 	}
 	cmd.Dir, cmd.ExtraFiles, cmd.WaitDelay = p.Dir, append(cmd.ExtraFiles, p.inherit...), exitTimeout
 	cmd.Env = slices.Concat(p.Env, pluginEnv, []string{"PLUGIN_UNIX_SOCKET_DIR=" + p.Sockets})
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: p.session, Setpgid: p.group != 0, Pgid: p.group}
 	dieWithParent(cmd.SysProcAttr)
 	go func() {
 		// To the kernel the parent is this thread, which must therefore last.

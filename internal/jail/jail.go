@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -59,7 +60,7 @@ const (
 
 // Command returns the command that runs a program in the jail. The caller
 // sets its environment, and may append to its ExtraFiles. Everything in the
-// jail ends with the program, or when the command's process group is killed;
+// jail ends with the program, or with the process group that the command leads;
 // with an Interrupt, nothing ends with the caller.
 func (j Jail) Command(ctx context.Context, program string, args ...string) (*exec.Cmd, error) {
 	self, err := os.Executable()
@@ -102,7 +103,16 @@ func (j Jail) Command(ctx context.Context, program string, args ...string) (*exe
 	flags = append(flags, "--remount-ro", "/", "--chdir", j.Dir, "--")
 	cmd := exec.CommandContext(ctx, j.Bubblewrap, slices.Concat(flags, first, []string{program}, args)...)
 	cmd.ExtraFiles = files
+	KillAsGroup(cmd)
 	return cmd, nil
+}
+
+// KillAsGroup gives a bubblewrap command a process group, all of which its
+// context kills. Killed alone while it starts, bubblewrap leaves a child that
+// holds its output and waits for ever, even with --die-with-parent.
+func KillAsGroup(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
 
 // Shows reports whether an absolute path is among the system's files, which every jail sees.

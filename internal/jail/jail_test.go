@@ -2,11 +2,13 @@ package jail_test
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kiso-iac/kiso/internal/jail"
 	"github.com/kiso-iac/kiso/internal/testtool"
@@ -68,5 +70,27 @@ func TestOneInterruptArrives(t *testing.T) {
 	}
 	if err := cmd.Wait(); !jail.Signalled(cmd.ProcessState.ExitCode()) {
 		t.Errorf("a killed program ended with %v", err)
+	}
+}
+
+// TestCancelWhileStarting cancels at many moments of bubblewrap's first milliseconds.
+func TestCancelWhileStarting(t *testing.T) {
+	j := jail.Jail{Bubblewrap: testtool.Bubblewrap(t), Dir: "/"}
+	for delay := time.Duration(0); delay < 5*time.Millisecond; delay += 50 * time.Microsecond {
+		output, w, err := os.Pipe()
+		check(t, err)
+		ctx, cancel := context.WithCancel(t.Context())
+		cmd, err := j.Command(ctx, "/bin/sleep", "60")
+		check(t, err)
+		cmd.Stdout = w
+		check(t, cmd.Start())
+		time.AfterFunc(delay, cancel)
+		_ = cmd.Wait() // it was killed
+		check(t, w.Close())
+		check(t, output.SetReadDeadline(time.Now().Add(30*time.Second)))
+		if _, err := io.ReadAll(output); err != nil {
+			t.Fatalf("a cancel after %v left a process that holds the output: %v", delay, err)
+		}
+		check(t, output.Close())
 	}
 }
