@@ -165,6 +165,12 @@ func (d *desk) review() {
 	d.inspect("overview")
 	d.search("dns")
 	d.until("location.search == '?q=dns' && document.querySelectorAll('.stacks a.name').length == 1")
+	// A poll that ends between two keys, and so schedules the next, loses neither.
+	d.eval(`(field => {
+		const type = text => (field.value = text, field.dispatchEvent(new Event("input", {bubbles: true})));
+		type("ap"), schedule(), type("app");
+	})(document.querySelector("[type=search]"))`)
+	d.until("location.search == '?q=app'")
 	d.follow(".brand")
 	d.follow("#waiting a.button")
 	d.see("#losses", "google_compute_subnetwork.batch", "ip_cidr_range", "google_compute_firewall.iap[0]")

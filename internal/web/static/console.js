@@ -87,11 +87,14 @@ function schedule() {
   if (wait) timer = setTimeout(() => (document.hidden || !getSelection().isCollapsed ? schedule() : refresh()), wait);
 }
 
+// typing is apart from timer, which a refresh may set or clear between two keys.
+let typing;
+
 addEventListener("input", ({ target }) => {
   if (!target.form?.matches("[data-search]")) return;
   const query = new URLSearchParams([...new FormData(target.form)].filter(([, value]) => value));
-  clearTimeout(timer);
-  timer = setTimeout(() => {
+  clearTimeout(typing);
+  typing = setTimeout(() => {
     history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
     refresh();
   }, 120);
