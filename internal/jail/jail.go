@@ -12,8 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/procgroup"
 )
 
 // Path is the value of PATH that suits a jail.
@@ -103,16 +104,10 @@ func (j Jail) Command(ctx context.Context, program string, args ...string) (*exe
 	flags = append(flags, "--remount-ro", "/", "--chdir", j.Dir, "--")
 	cmd := exec.CommandContext(ctx, j.Bubblewrap, slices.Concat(flags, first, []string{program}, args)...)
 	cmd.ExtraFiles = files
-	KillAsGroup(cmd)
+	// Killed alone while it starts, bubblewrap leaves a child that holds its
+	// output and waits for ever, even with --die-with-parent.
+	procgroup.KillOnCancel(cmd)
 	return cmd, nil
-}
-
-// KillAsGroup gives a bubblewrap command a process group, all of which its
-// context kills. Killed alone while it starts, bubblewrap leaves a child that
-// holds its output and waits for ever, even with --die-with-parent.
-func KillAsGroup(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
 
 // Shows reports whether an absolute path is among the system's files, which every jail sees.

@@ -12,8 +12,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/kiso-iac/kiso/internal/procgroup"
 )
 
 var (
@@ -141,8 +142,7 @@ func (c clone) git(ctx context.Context, args ...string) *exec.Cmd {
 		cmd.Env = append(cmd.Env, "GIT_SSL_CAINFO="+roots) // trust what Go trusts
 	}
 	// Git downloads in child processes, which must end with it.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	procgroup.KillOnCancel(cmd)
 	cmd.WaitDelay = time.Second
 	return cmd
 }

@@ -16,7 +16,7 @@ import (
 	pb "cloud.google.com/go/cloudbuild/apiv1/v2/cloudbuildpb"
 
 	"github.com/kiso-iac/kiso/internal/executor/cloudbuild"
-	"github.com/kiso-iac/kiso/internal/jail"
+	"github.com/kiso-iac/kiso/internal/procgroup"
 )
 
 // work takes a build from the queue to its end.
@@ -76,7 +76,7 @@ func (c *Cloud) runStep(ctx context.Context, b *pb.Build) (output []byte, err er
 		args = append(args, "--bind", dir, dir)
 	}
 	cmd := exec.CommandContext(ctx, c.bwrap, slices.Concat(args, []string{"--chdir", "/tmp", "--", step.Entrypoint}, step.Args)...)
-	jail.KillAsGroup(cmd)
+	procgroup.KillOnCancel(cmd) // for the reason in jail.Jail.Command
 	cmd.Env = slices.Concat(c.image.Env, step.Env, []string{
 		"BUILDER_OUTPUT=" + outputs, "GCE_METADATA_HOST=" + metadata.Listener.Addr().String(), cloudbuild.EmulatorVariable + "=" + c.Address,
 	})
